@@ -1,0 +1,1 @@
+"""Camera geometry, frames, model files and the camera node that every pipeline shares."""

@@ -1,0 +1,1 @@
+"""Road lane boundaries from one camera."""

@@ -1,0 +1,1 @@
+"""Rendered roads and airfields with exact truth."""

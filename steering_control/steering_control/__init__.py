@@ -1,0 +1,1 @@
+"""Steering from a camera or a lane state, inside a safety envelope."""

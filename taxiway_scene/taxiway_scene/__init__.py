@@ -1,0 +1,1 @@
+"""Taxiway lines and beacons from one camera."""
