@@ -1,0 +1,82 @@
+"""What lane and steering training share: a resumable Lightning run, and export to ONNX."""
+
+import io
+import logging
+import warnings
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import lightning
+import onnx
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint, RichProgressBar
+from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+
+from lane_core.errors import LanewayError
+from lane_core.files import atomic_path
+
+CHECKPOINT = "last.ckpt"
+
+
+class _WholeCheckpoints(TorchCheckpointIO):
+    """A full disk or Ctrl-C leaves the previous checkpoint, and loading one runs no pickled code."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        with atomic_path(Path(path)) as partial, partial.open("wb") as file:
+            torch.save(checkpoint, file)
+
+    def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
+        try:
+            return torch.load(path, map_location="cpu", weights_only=True)
+        except Exception:  # torch raises several unrelated kinds for a damaged file.
+            raise LanewayError(f"{path} is damaged or is not a Laneway checkpoint") from None
+
+
+def fit(module: lightning.LightningModule, folder: Path, resume: bool, **trainer_options: Any) -> None:
+    """Train a module that makes its own loaders, with a checkpoint and metrics in `folder`.
+
+    `trainer_options` go to Lightning: max_epochs or max_steps, devices, num_nodes and so on.
+    """
+    checkpoint = folder / CHECKPOINT
+    if checkpoint.exists() and not resume:
+        raise LanewayError(f"{folder} holds a training run: pass --resume to go on, or choose another --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
+    saver = ModelCheckpoint(
+        folder, checkpoint.stem, train_time_interval=timedelta(minutes=1), enable_version_counter=False
+    )
+    defaults: dict[str, Any] = {
+        "precision": "bf16-mixed" if _has_bfloat16() else "32-true",
+        "callbacks": [saver, RichProgressBar()],
+        "logger": CSVLogger(folder, name="metrics"),
+        "plugins": [_WholeCheckpoints()],
+        "enable_model_summary": False,
+        "num_sanity_val_steps": 0,
+        "benchmark": True,
+    }
+    trainer = lightning.Trainer(**(defaults | trainer_options))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="lightning")
+        trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None)
+        trainer.save_checkpoint(checkpoint)
+
+
+def _has_bfloat16() -> bool:
+    """Emulated bfloat16 is several times slower than float32."""
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def to_onnx(network: torch.nn.Module, input_size: tuple[int, int], outputs: Sequence[str]) -> onnx.ModelProto:
+    """The graph of a network that takes 8-bit BGR images, batch × height × width × 3."""
+    width, height = input_size
+    image, file = torch.zeros(1, height, width, 3, dtype=torch.uint8), io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        names = {"input_names": ["image"], "output_names": list(outputs)}
+        torch.onnx.export(network.eval(), (image,), file, opset_version=17, dynamo=False, **names)  # type: ignore[arg-type]
+    return onnx.ModelProto.FromString(file.getvalue())
