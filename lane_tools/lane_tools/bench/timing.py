@@ -1,0 +1,53 @@
+"""What a benchmark suite is given, and what it reports."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+SIZES = {"480p": (854, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
+TURN_S = 0.1
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def met(self) -> bool:
+        """Whether the value reaches its target, if it has one."""
+        return (self.at_least is None or self.value >= self.at_least) and (
+            self.at_most is None or self.value <= self.at_most
+        )
+
+
+@dataclass(frozen=True)
+class Bench:
+    scratch: Path
+    """A folder that is deleted after the run."""
+    quick: bool = False
+    """Only show that everything runs: one size, and too few repeats to trust."""
+    peer: Path | None = None
+    """TwinLiteNet as an ONNX file."""
+
+    @property
+    def sizes(self) -> dict[str, tuple[int, int]]:
+        return {"720p": SIZES["720p"]} if self.quick else SIZES
+
+    def milliseconds(self, *jobs: Callable[[], object]) -> list[float]:
+        """Each job's median wall time, after a warm-up. Jobs take turns, so that load hits them alike."""
+        times: list[list[float]] = [[] for _ in jobs]
+        for job in jobs:
+            job()
+        for _ in range(1 if self.quick else 9):
+            for job, own in zip(jobs, times, strict=True):
+                end = time.perf_counter() + TURN_S
+                while (start := time.perf_counter()) < end:
+                    job()
+                    own.append(time.perf_counter() - start)
+        return [1000 * statistics.median(own) for own in times]
