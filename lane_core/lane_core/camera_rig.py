@@ -1,0 +1,100 @@
+"""Which camera took a frame: the user's settings first, then the camera file, then CameraInfo and TF."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from lane_core.camera import FOV_LIMITS_DEG, Camera, Intrinsics, Mount
+from lane_core.camera_file import load_camera
+from lane_core.errors import LanewayError
+from lane_core.image_messages import intrinsics_from_info
+from lane_core.settings import Settings
+from lane_core.static_frames import GROUND_FRAME, StaticFrames
+
+ASPECT_TOLERANCE = 0.02
+
+
+class CameraSettings(Settings):
+    """What the user knows about the camera. Whatever is left unset comes from the next source."""
+
+    file: str = Field("", description="ROS calibration YAML with an optional mount, or the preset a380.")
+    fov: float | None = Field(
+        None, ge=FOV_LIMITS_DEG[0], le=FOV_LIMITS_DEG[1], description="Horizontal field of view in degrees."
+    )
+    height: float | None = Field(None, gt=0, le=1000, description="Metres above the ground.")
+    pitch: float | None = Field(None, ge=-90, le=90, description="Degrees, positive downward.")
+    roll: float | None = Field(None, ge=-180, le=180, description="Degrees, positive right side down.")
+    yaw: float | None = Field(None, ge=-180, le=180, description="Degrees, positive leftward.")
+    rectified: bool = Field(False, description="The images are already rectified, as on image_rect.")
+
+
+class CameraRig:
+    """Gathers what is known about one camera, for nodes and for files alike."""
+
+    def __init__(self, settings: CameraSettings, ground_frame: str = GROUND_FRAME) -> None:
+        self.ground_frame = ground_frame
+        self.problem = ""
+        """Why the last call to `camera` gave None, or a doubt about the camera that it gave."""
+        self._settings = settings
+        self._file_lens, self._file_mount = (
+            load_camera(settings.file, settings.rectified) if settings.file else (None, None)
+        )
+        self._reported_lens: Intrinsics | str = "no CameraInfo has arrived"
+        self._frames = StaticFrames()
+        self._updates = 0
+        self._question: object = None
+        self._camera: Camera | None = None
+
+    def add_camera_info(self, message: Any) -> None:
+        """An unusable CameraInfo raises nothing: it leaves the lens unknown and shows in `problem`."""
+        try:
+            self._reported_lens = intrinsics_from_info(message, self._settings.rectified)
+        except LanewayError as error:
+            self._reported_lens = f"CameraInfo was refused: {error}"
+
+    def add_transforms(self, message: Any) -> None:
+        self._frames.add(message)
+        self._updates += 1
+
+    def camera(self, size: tuple[int, int], frame_id: str = "") -> Camera | None:
+        """The camera of an image of `size` (width, height); the same object while nothing changes."""
+        question = (size, frame_id, self._reported_lens, self._updates)
+        if question != self._question:
+            self._question = question
+            problems: list[str] = []
+            lens, mount = self._lens(size, problems), self._mount(frame_id, problems)
+            camera = Camera(lens, mount) if lens and mount else None
+            if camera != self._camera:
+                self._camera = camera
+            self.problem = "; ".join(problems)
+        return self._camera
+
+    def _lens(self, size: tuple[int, int], problems: list[str]) -> Intrinsics | None:
+        if self._settings.fov is not None:
+            return Intrinsics.from_fov(*size, math.radians(self._settings.fov))
+        lens = self._file_lens or self._reported_lens
+        if isinstance(lens, str):
+            problems.append(f"the lens is unknown ({lens}): give a camera file or fov")
+            return None
+        if abs(size[0] * lens.height / (size[1] * lens.width) - 1) > ASPECT_TOLERANCE:
+            problems.append(
+                f"the calibration for {lens.width}×{lens.height} was stretched to {size[0]}×{size[1]}: "
+                "metres are wrong if the image was cropped instead"
+            )
+        return lens if size == (lens.width, lens.height) else lens.resized(*size)
+
+    def _mount(self, frame_id: str, problems: list[str]) -> Mount | None:
+        given = self._settings.model_dump(include={"pitch", "roll", "yaw"}, exclude_none=True)
+        changes = {name: math.radians(degrees) for name, degrees in given.items()}
+        if self._settings.height is not None:
+            changes["height"] = self._settings.height
+        try:
+            return replace(self._file_mount or self._frames.mount(frame_id, self.ground_frame), **changes)
+        except LanewayError as error:
+            if "height" in changes:
+                return Mount(**changes)
+            cause = f" ({error})" if frame_id else ""
+            problems.append(f"the mount is unknown{cause}: give the camera's height and pitch")
+            return None
