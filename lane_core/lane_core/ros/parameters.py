@@ -1,0 +1,82 @@
+"""Settings classes as ROS parameters. Nested settings become dotted names."""
+
+import array
+import math
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from lane_core.settings import S, Settings
+
+BOUNDS = {"ge": "at least", "gt": "over", "le": "at most", "lt": "under"}
+
+
+def declare_settings(node: Node, kind: type[S]) -> S:
+    """Declare a parameter for each setting and return the settings, or say which values are wrong."""
+    fields = [name for name, _, _ in _leaves(kind())]
+    given = node._parameter_overrides  # rclpy has no public view of them.
+    for name in given:
+        if name not in fields and not node.has_parameter(name) and not name.startswith("qos_overrides"):
+            similar = "".join(f"; did you mean '{match}'?" for match in get_close_matches(name, fields, 1))
+            node.get_logger().warning(f"ignoring the unknown parameter '{name}'{similar}")
+    settings = changed_settings(kind(), given.values())
+    for name, field, value in _leaves(settings):
+        node.declare_parameter(name, to_jsonable_python(value), _descriptor(field), ignore_override=True)
+    return settings
+
+
+def changed_settings(settings: S, parameters: Iterable[Parameter]) -> S:
+    """The settings with these parameters applied. Those that name no setting are passed over."""
+    known = {name for name, _, _ in _leaves(settings)}
+    values = settings.model_dump(exclude_unset=True)
+    for parameter in parameters:
+        if parameter.name in known:
+            *parents, leaf = parameter.name.split(".")
+            section, owner = values, settings
+            for parent in parents:
+                owner = getattr(owner, parent)
+                section = section.setdefault(parent, owner.model_dump(exclude_unset=True))
+            value = parameter.value
+            section[leaf] = list(value) if isinstance(value, array.array) else value
+    return type(settings).checked(values)
+
+
+def _leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo, Any]]:
+    for name, field in type(settings).model_fields.items():
+        value = getattr(settings, name)
+        if isinstance(value, Settings):
+            yield from _leaves(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field, value
+
+
+def _descriptor(field: FieldInfo) -> ParameterDescriptor:
+    bounds = {key: getattr(rule, key) for rule in field.metadata for key in BOUNDS if hasattr(rule, key)}
+    constraints = [f"{BOUNDS[key]} {value:g}" for key, value in bounds.items()]
+    if get_origin(field.annotation) is Literal:
+        constraints = [f"one of {', '.join(map(str, get_args(field.annotation)))}"]
+    # The settings class checks the type. ROS's own check would refuse `height: 2` for want of a ".0".
+    descriptor = ParameterDescriptor(
+        description=field.description or "",
+        additional_constraints=", ".join(constraints),
+        dynamic_typing=True,
+    )
+    if bounds:
+        _add_range(descriptor, bounds, whole=int in (field.annotation, *get_args(field.annotation)))
+    return descriptor
+
+
+def _add_range(descriptor: ParameterDescriptor, bounds: Mapping[str, float], whole: bool) -> None:
+    largest = sys.maxsize if whole else math.inf
+    low, high = bounds.get("ge", bounds.get("gt", -largest)), bounds.get("le", bounds.get("lt", largest))
+    if whole:
+        descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high))]
+    else:
+        descriptor.floating_point_range = [FloatingPointRange(from_value=float(low), to_value=float(high))]
