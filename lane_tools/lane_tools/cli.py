@@ -1,7 +1,9 @@
 """The `laneway` entry point."""
 
 import importlib
+import os
 import pkgutil
+import signal
 import sys
 
 from lane_core.errors import LanewayError
@@ -10,9 +12,16 @@ from lane_tools.app import app
 
 
 def main() -> None:
+    # Left alone, OpenCV prints its own lines about a damaged file, and BLAS starts threads that spin.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As on Ctrl-C, files are closed readable.
     for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
         importlib.import_module(module.name)
     try:
         app(prog_name="laneway")
-    except (LanewayError, OSError) as error:
-        sys.exit(f"laneway: {error}")
+    except LanewayError as error:
+        sys.exit(f"laneway: {' '.join(str(error).splitlines())}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"laneway: {place}{error.strerror or error}")

@@ -1,0 +1,70 @@
+"""A bag's camera topic as frames, with the camera that its CameraInfo and /tf_static describe."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from lane_core.bags.reader import Bag
+from lane_core.bags.records import Record
+from lane_core.camera_rig import CameraRig
+from lane_core.errors import LanewayError
+from lane_core.image_messages import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, decode_image
+from lane_core.pipeline import Frame
+from lane_core.sources import FrameSource
+
+
+@dataclass(frozen=True)
+class BagFrame(Frame):
+    stamp_ns: int = 0
+    """`stamp` exactly: a float cannot hold today's date to the nanosecond."""
+    recorded_ns: int = 0
+    frame_id: str = ""
+
+
+def stamp_ns(record: Record, message: Any) -> int:
+    """The header's stamp or, where that is missing or zero, the time of recording."""
+    stamp = message.header.stamp if hasattr(message, "header") else None
+    return (stamp and stamp.sec * 10**9 + stamp.nanosec) or record.time
+
+
+def choose_topic(bag: Bag, candidates: list[str], asked: str | None, what: str, option: str) -> str:
+    """The topic asked for, or the only candidate. Anything else lists what there is."""
+    matches = [name for name in candidates if asked is None or name.strip("/") == asked.strip("/")]
+    if len(matches) == 1:
+        return matches[0]
+    if not candidates:
+        listing = ", ".join(f"{name} ({topic.type})" for name, topic in sorted(bag.topics.items()))
+        raise LanewayError(f"{bag.path} has no {what} topic; it has {listing}")
+    cause = f"several {what} topics" if asked is None else f"no {what} topic {asked}"
+    raise LanewayError(f"{bag.path} has {cause}; choose one with {option}: {', '.join(candidates)}")
+
+
+def bag_source(bag: Bag, rig: CameraRig, topic: str | None = None) -> FrameSource:
+    cameras = bag.topics_of(IMAGE_TYPE, COMPRESSED_IMAGE_TYPE)
+    topic = choose_topic(bag, cameras, topic, "camera", "--topic")
+    infos = bag.topics_of(CAMERA_INFO_TYPE)
+    if len(cameras) > 1 or len(infos) > 1:
+        beside = "/".join([*topic.removesuffix("/compressed").split("/")[:-1], "camera_info"])
+        infos = [name for name in infos if name == beside]
+    # These hold from the start, even if the recorder got the first images before them.
+    for _, transforms in bag.messages([name for name in bag.topics if name.split("/")[-1] == "tf_static"]):
+        rig.add_transforms(transforms)
+    for _, info in islice(bag.messages(infos), 1):
+        rig.add_camera_info(info)
+    return FrameSource(_frames(bag, rig, topic, infos), bag.counts[topic], bag.faults)
+
+
+def _frames(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[Frame]:
+    for record, message in bag.messages([topic, *infos]):
+        if record.topic.name != topic:
+            rig.add_camera_info(message)
+            continue
+        stamp, frame_id = stamp_ns(record, message), message.header.frame_id
+        try:
+            image = decode_image(message)
+        except LanewayError as error:
+            bag.faults.add(f"{topic} at {stamp / 1e9:.3f} s: {error}")
+        else:
+            camera = rig.camera((image.shape[1], image.shape[0]), frame_id)
+            yield BagFrame(image, stamp / 1e9, topic, camera, stamp, record.time, frame_id)

@@ -1,0 +1,115 @@
+"""Runs a pipeline over every frame of an input, for `laneway lanes`, `taxiway` and `steer`."""
+
+import sys
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from lane_core.arrays import Image
+from lane_core.camera_rig import CameraRig
+from lane_core.errors import LanewayError
+from lane_core.pipeline import Frame, Pipeline, Result
+from lane_core.settings import Settings
+from lane_core.sources import FrameSource, bag_files
+from lane_tools.options import Batch, CameraOptions
+from lane_tools.results import JsonLines, staged, write_json, write_still
+
+S = TypeVar("S", bound=Settings)
+T = TypeVar("T")
+
+
+class Step(NamedTuple):
+    frame: Frame
+    result: Result
+    seconds: float
+    """How long the pipeline took."""
+
+
+def overlay(frame: Frame, result: Result) -> Image:
+    image = frame.image.copy()
+    result.draw(image)
+    return image
+
+
+def run_batch(
+    batch: Batch,
+    name: str,
+    create: Callable[[S], Pipeline],
+    settings: S,
+    source: FrameSource | None = None,
+    draw: Callable[[Frame, Any], Image] | None = None,
+) -> None:
+    """Write NAME.jsonl, the overlay and the settings. `source` and `draw` replace the usual ones."""
+    rig = batch.source.camera.rig()
+    source = source or batch.source.open(rig)
+    records, saved_settings = f"{name}.jsonl", f"{name}_settings.json"
+    stills, video = f"{name}_overlay", f"{name}_overlay.mp4"
+    names = [records, stills, video, saved_settings]
+    with staged(batch.out, names, batch.overwrite) as folder, ExitStack() as files:
+        steps = started(run_pipeline(create(settings), source, rig))
+        began = time.perf_counter()
+        write_json(folder / saved_settings, describe_run(batch, settings))
+        lines = files.enter_context(closing(JsonLines(folder / records)))
+        if batch.overlay and not source.stills:
+            from lane_core.video import VideoWriter
+
+            film = files.enter_context(closing(VideoWriter(folder / video)))
+        count = 0
+        for frame, result, _ in files.enter_context(closing(with_progress(steps, source.count, name))):
+            lines.write(frame, result.record())
+            count += 1
+            if batch.overlay and source.stills:
+                write_still(folder / stills, frame.source, (draw or overlay)(frame, result))
+            elif batch.overlay:
+                film.write((draw or overlay)(frame, result), frame.stamp)
+    check_complete(source, count, batch.out)
+    written = ", ".join(str(path) for file in names if (path := batch.out / file).exists())
+    pace = f" at {count / (time.perf_counter() - began):.0f} a second" if count > 1 else ""
+    print(f"{count} frame{'s' * (count > 1)}{pace}: {written}")
+    note_camera(batch, rig)
+
+
+def run_pipeline(pipeline: Pipeline, source: FrameSource, rig: CameraRig) -> Iterator[Step]:
+    """Each frame with its result. The pipeline starts afresh wherever a frame does not follow the last."""
+    last = None
+    for frame in source:
+        if last and (source.stills or frame.stamp < last.stamp or frame.image.shape != last.image.shape):
+            pipeline.reset()
+        last, began = frame, time.perf_counter()
+        result = pipeline.process(frame)
+        yield Step(frame, result, time.perf_counter() - began)
+
+
+def started(items: Iterable[T]) -> Iterator[T]:
+    """Take the first item now, so that a run which cannot start leaves no empty files in the way."""
+    items = iter(items)
+    return chain([next(items)], items)
+
+
+def with_progress(items: Iterable[T], total: int | None, label: str) -> Generator[T, None, None]:
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import track
+
+    yield from track(items, label, total, console=Console(stderr=True), transient=True, refresh_per_second=4)
+
+
+def describe_run(batch: Batch, settings: Settings) -> dict[str, Any]:
+    camera = batch.source.camera.settings().model_dump(exclude_defaults=True)
+    return {"input": str(batch.source.path), "camera": camera, "settings": settings.model_dump(mode="json")}
+
+
+def check_complete(source: FrameSource, count: int, out: Path) -> None:
+    if source.faults:
+        raise LanewayError(f"{source.faults}; what could be read ({count} frames) is in {out}")
+
+
+def note_camera(batch: Batch, rig: CameraRig) -> None:
+    """Say why metres are missing or doubtful, to those who had reason to expect them."""
+    if rig.problem and (batch.source.camera != CameraOptions() or bag_files(batch.source.path)):
+        print(f"note: {rig.problem}", file=sys.stderr)
