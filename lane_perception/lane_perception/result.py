@@ -1,0 +1,116 @@
+"""One frame's lanes, and the forms in which they leave: messages, records, markers and the overlay."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from lane_core.arrays import Image, Points
+from lane_core.camera import Camera
+from lane_core.drawing import WHITE, Color, draw_label, draw_panel, draw_polyline, marker_color, tint_polygon
+from lane_core.lane_state import DEPARTURE_LEFT, LaneState
+from lane_core.pipeline import Fields, Marker
+from lane_perception.calibration import Calibration
+
+GREEN, YELLOW, CYAN, GREY, RED = (90, 220, 60), (0, 215, 255), (255, 230, 80), (170, 170, 170), (60, 60, 255)
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    """One boundary: lane_msgs/Lane as plain data."""
+
+    id: int
+    confidence: float
+    position: int
+    """+1, +2 ... leftward from the vehicle; -1, -2 ... rightward."""
+    predicted: bool
+    marking: str
+    """solid, dashed or unknown."""
+    color: str
+    """white, yellow or unknown."""
+    image_points: Points
+    ground_points: Points
+    """Empty while the camera is unknown."""
+
+
+@dataclass(frozen=True, eq=False)
+class LaneResult:
+    lanes: list[Lane]
+    """From left to right."""
+    state: LaneState
+    calibration: Calibration
+    camera: Camera | None
+    """The camera behind the ground points, with the calibrated pitch and yaw."""
+
+    def at(self, position: int) -> Lane | None:
+        """The boundary at a position: +1 and -1 bound the vehicle's own lane."""
+        return next((lane for lane in self.lanes if lane.position == position), None)
+
+    def record(self) -> Fields:
+        lanes = [dict(vars(lane)) for lane in self.lanes]
+        return {"lanes": lanes, "state": dict(vars(self.state)), "calibration": dict(vars(self.calibration))}
+
+    def messages(self) -> Mapping[str, Fields]:
+        record = self.record()
+        return {
+            "lanes": {"lanes": record["lanes"]},
+            "lane_state": record["state"],
+            "lane_calibration": record["calibration"],
+        }
+
+    def markers(self) -> list[Marker]:
+        markers = []
+        for lane in self.lanes:
+            if len(lane.ground_points) >= 2:
+                color = marker_color(self._color(lane))
+                markers.append(Marker("boundaries", "line", lane.ground_points, color, 0.15))
+                markers.append(Marker("labels", "text", lane.ground_points[:1], color, 0.5, _label(lane)))
+        return markers
+
+    def draw(self, image: Image) -> None:
+        left, right = self.at(1), self.at(-1)
+        if left and right:
+            outline = _area_between(left.image_points, right.image_points, image.shape[0] - 1)
+            tint_polygon(image, outline, RED if self.state.departure_warning else GREEN)
+        for lane in self.lanes:
+            draw_polyline(image, lane.image_points, self._color(lane), dashed=lane.marking == "dashed")
+        for lane in self.lanes:
+            draw_label(image, _label(lane), lane.image_points[len(lane.image_points) // 4], self._color(lane))
+        if self.camera:
+            draw_panel(image, self._summary(), RED if self.state.departure_warning else WHITE)
+
+    def _color(self, lane: Lane) -> Color:
+        if lane.position == self.state.departure_warning:
+            return RED
+        return GREY if lane.predicted else YELLOW if lane.color == "yellow" else CYAN
+
+    def _summary(self) -> list[str]:
+        state, mount = self.state, self.calibration
+        lines = ["no lane"]
+        if state.valid:
+            radius = 1 / max(abs(state.curvature), 1e-6)
+            bend = f"{'left' if state.curvature > 0 else 'right'} bend {radius:.0f} m"
+            lines = [
+                f"offset {state.lateral_offset:+.2f} m  heading {math.degrees(state.heading_error):+.1f} deg",
+                f"width {state.width:.2f} m  {bend if radius < 1500 else 'straight'}",
+            ]
+        if mount.status != "off":
+            lines.append(
+                f"pitch {math.degrees(mount.pitch):.1f}  yaw {math.degrees(mount.yaw):.1f}  {mount.status}"
+            )
+        if state.departure_warning:
+            side = "LEFT" if state.departure_warning == DEPARTURE_LEFT else "RIGHT"
+            lines.append(f"DEPARTING {side} in {state.time_to_crossing:.1f} s")
+        return lines
+
+
+def _label(lane: Lane) -> str:
+    return f"{lane.position:+d} #{lane.id}"
+
+
+def _area_between(left: Points, right: Points, bottom: float) -> Points:
+    """The outline of a lane, as far as both boundaries go and down to the image's last row."""
+    top = max(left[-1, 1], right[-1, 1])
+    left_side, right_side = (np.vstack([(p[0, 0], bottom), p[p[:, 1] >= top]]) for p in (left, right))
+    return np.vstack([left_side, right_side[::-1]])

@@ -1,0 +1,190 @@
+"""Follows lane boundaries from frame to frame, in the image, so that it needs no camera.
+
+On flat ground a line's slope dx/dy in the image is its distance to the right of the camera, in camera
+heights, whatever the lens or yaw. And a vehicle that shifts or turns moves every line by the same number
+of pixels on a given row, so one motion serves all tracks, and carries those that are out of sight.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lane_core.arrays import Array, Points
+from lane_perception.detector import Detection
+from lane_perception.paint import Paint
+
+GRID_ROWS = 144
+CONFIRMATION_S = 0.06
+POSITION_TIME_S = 0.07
+MOTION_TIME_S = 0.25
+# The next four are sideways distances in camera heights.
+MATCH_GATE = 0.5
+MATCH_GATE_PER_HEIGHT_ASIDE = 0.15
+FOLLOW_AT_ONCE = 0.4
+SIDE_HYSTERESIS = 0.04
+
+
+@dataclass(eq=False)
+class Track:
+    points: Points
+    confidence: float
+    id: int = 0
+    """Zero until the track is confirmed."""
+    position: int = 0
+    seen_for: float = 0.0
+    unseen_for: float = 0.0
+    paint: Paint = field(default_factory=Paint)
+
+
+class LaneTracker:
+    def __init__(self, max_gap: float) -> None:
+        """A boundary is predicted through gaps of up to `max_gap` seconds."""
+        self._max_gap = max_gap
+        self._tracks: list[Track] = []
+        self._last_id = 0
+        self._motion = np.zeros(2)  # Pixels a second on row y: motion[0] + motion[1] * y.
+        self.horizon = 0.0
+        """The row on which the lanes meet."""
+
+    def update(
+        self, detections: Sequence[Detection], elapsed: float, height: int, own_slope: float = 0.0
+    ) -> list[Track]:
+        """The confirmed tracks, left to right. A line under the vehicle's middle has `own_slope`."""
+        rows = np.linspace(0.0, height - 1.0, GRID_ROWS)
+        for track in self._tracks:
+            track.unseen_for += elapsed
+            shift = (self._motion[0] + self._motion[1] * track.points[:, 1]) * elapsed
+            track.points = _shifted(track.points, shift)
+        matched = set()
+        if detections:
+            self.horizon = find_horizon([detection.points for detection in detections], height)
+        if detections and self._tracks:
+            matched = self._correct(detections, rows, elapsed)
+        else:
+            self._motion *= math.exp(-elapsed / MOTION_TIME_S)
+        self._tracks = [t for t in self._tracks if t.unseen_for <= min(self._max_gap, t.seen_for)]
+        # With nothing to compare them with, as in a still, detections are taken at their word.
+        trusting = not any(track.id for track in self._tracks)
+        self._tracks += [Track(d.points, d.confidence) for i, d in enumerate(detections) if i not in matched]
+        confirmed = [t for t in self._tracks if t.id or trusting or t.seen_for >= CONFIRMATION_S]
+        return self._numbered(confirmed, rows, own_slope)
+
+    def _correct(self, detections: Sequence[Detection], rows: Array, elapsed: float) -> set[int]:
+        """Pull the tracks and their motion towards the detections. Returns the detections that were used."""
+        measured = _on_rows([detection.points for detection in detections], rows)
+        residuals = measured - _on_rows([track.points for track in self._tracks], rows)[:, None]
+        shared = residuals == residuals
+        residuals[~shared] = 0.0
+        # One camera height sideways is as many pixels as a row is below the horizon.
+        scale = shared @ np.maximum(rows - self.horizon, 1.0)
+        distances = np.where(scale > 0, np.abs(residuals).sum(axis=2) / np.maximum(scale, 1.0), np.inf)
+        aside = np.array([abs(near_slope(detection.points)) for detection in detections])
+        costs = distances / (MATCH_GATE + MATCH_GATE_PER_HEIGHT_ASIDE * aside)
+        pairs = list(_cheapest_pairs(costs))
+        for index, found in pairs:
+            track, detection, common = self._tracks[index], detections[found], shared[index, found]
+            kept = math.exp(-track.unseen_for / POSITION_TIME_S)
+            kept *= max(0.0, 1 - distances[index, found] / FOLLOW_AT_ONCE)
+            residual = np.interp(detection.points[:, 1], rows[common], residuals[index, found][common])
+            track.points = _shifted(detection.points, -kept * residual)
+            track.confidence = detection.confidence
+            track.seen_for += elapsed
+            track.unseen_for = 0.0
+        used = [found for _, found in pairs]
+        if pairs:
+            chosen = [index for index, _ in pairs], used
+            # A bump moves lines far to the side by many pixels, so they count for little.
+            weights = 1 / (1 + aside[used] ** 2)
+            drift = _line_through(rows, weights @ residuals[chosen], weights @ shared[chosen])
+            self._motion += drift * _motion_gain(elapsed)
+        # A track that lost its detection to a neighbour was a double of that neighbour.
+        doubles = (costs.min(axis=1) < 0.5).tolist()
+        self._tracks = [
+            t for t, near in zip(self._tracks, doubles, strict=True) if not (near and t.unseen_for)
+        ]
+        return set(used)
+
+    def _numbered(self, tracks: list[Track], rows: Array, own_slope: float) -> list[Track]:
+        slopes = [near_slope(track.points) for track in tracks]
+        left = sum(
+            slope < own_slope + SIDE_HYSTERESIS * ((track.position > 0) - (track.position < 0))
+            for track, slope in zip(tracks, slopes, strict=True)
+        )
+        ordered = [tracks[i] for i in _left_to_right([track.points for track in tracks], slopes, rows)]
+        for index, track in enumerate(ordered):
+            track.position = left - index if index < left else left - index - 1
+            if not track.id:
+                track.id = self._last_id = self._last_id + 1
+        return ordered
+
+
+def near_slope(points: Points) -> float:
+    """dx/dy of the near part of a line."""
+    (x0, y0), (x1, y1) = points[0].tolist(), points[max(1, len(points) // 3)].tolist()
+    return (x0 - x1) / max(y0 - y1, 1e-3)
+
+
+def find_horizon(lines: Sequence[Points], height: int) -> float:
+    """The row on which the near parts of the lines meet; with only one line, a little above its end."""
+    top = min(float(line[-1, 1]) for line in lines)
+    slopes = [near_slope(line) for line in lines]
+    intercepts = [float(line[0, 0] - slope * line[0, 1]) for line, slope in zip(lines, slopes, strict=True)]
+    mean = sum(slopes) / len(slopes)
+    spread = sum((slope - mean) ** 2 for slope in slopes)
+    if spread < 0.25:
+        return top - 0.04 * height
+    row = -sum((slope - mean) * x for slope, x in zip(slopes, intercepts, strict=True)) / spread
+    return min(max(row, top - 0.25 * height), top - 0.01 * height)
+
+
+def _motion_gain(elapsed: float) -> float:
+    """Per second, for an alpha-beta filter that stays stable at any frame rate."""
+    return math.expm1(-elapsed / POSITION_TIME_S) * math.expm1(-elapsed / MOTION_TIME_S) / elapsed
+
+
+def _shifted(points: Points, shift: Array) -> Points:
+    moved = points.astype(float)
+    moved[:, 0] += shift
+    return moved
+
+
+def _on_rows(lines: Sequence[Points], rows: Array) -> Array:
+    """Each line's x on these rows; NaN where it does not reach."""
+    return np.array([np.interp(rows, line[::-1, 1], line[::-1, 0], np.nan, np.nan) for line in lines])
+
+
+def _cheapest_pairs(costs: Array) -> Iterator[tuple[int, int]]:
+    """Rows and columns matched one to one, cheapest first, among costs under 1."""
+    rows, columns = set(), set()
+    close = [(c, i, j) for i, line in enumerate(costs.tolist()) for j, c in enumerate(line) if c < 1]
+    for _, row, column in sorted(close):
+        if row not in rows and column not in columns:
+            rows.add(row)
+            columns.add(column)
+            yield row, column
+
+
+def _line_through(rows: Array, weighted_values: Array, weights: Array) -> Array:
+    """The intercept and slope of a weighted least-squares line, held level when the rows are few."""
+    total = weights.sum()
+    middle = weights @ rows / total
+    away = rows - middle
+    slope = weighted_values @ away / (weights @ (away * away) + total * (0.02 * rows[-1]) ** 2)
+    return np.array([weighted_values.sum() / total - slope * middle, slope])
+
+
+def _left_to_right(lines: Sequence[Points], slopes: Sequence[float], rows: Array) -> list[int]:
+    """The order of the lines. Slopes alone would mislead on a bend, and where a fork's branches share a stem."""
+    if len(lines) < 2:
+        return list(range(len(lines)))
+    columns = _on_rows(lines, rows)
+    apart = columns[:, None] - columns
+    apart[apart != apart] = 0.0
+    leads = apart.sum(axis=2).tolist()
+    ranks = [
+        sum((lead or slope - other) > 0 for lead, other in zip(line, slopes, strict=True))
+        for line, slope in zip(leads, slopes, strict=True)
+    ]
+    return sorted(range(len(lines)), key=ranks.__getitem__)
