@@ -35,7 +35,7 @@ class LaneFit:
 def fit_lane(boundaries: Sequence[Points], mount: Mount) -> LaneFit | None:
     """Fit y = c + h·x + k·(x² + y²)/2 + s·x³/6, which is exact for concentric circles.
 
-    Each boundary has its own c and h, so that a wrong pitch shows as lines that converge and harms nothing else.
+    Each boundary has its own c and h, so that a wrong pitch only shows as lines that converge.
     """
     count, height = len(boundaries), mount.height
     near = [points[points[:, 0] < mount.x + FIT_RANGE * height] for points in boundaries]

@@ -62,7 +62,7 @@ class Paint:
 
 
 def measure_paint(strip: Image) -> tuple[float | None, float | None]:
-    """The fraction of a strip's length that is painted, and how yellow the paint is; None if it cannot be told."""
+    """The painted fraction of a strip's length and the paint's yellowness, where they can be told."""
     bright = cv2.transform(strip, BRIGHTNESS)
     ridges = cv2.morphologyEx(bright, cv2.MORPH_TOPHAT, WIDER_THAN_PAINT)
     along, across = np.arange(len(strip)), ridges.argmax(axis=1)

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from lane_core.arrays import Image, Points
 from lane_core.camera import Camera
+from lane_core.camera_file import camera_yaml
 from lane_core.drawing import WHITE, Color, draw_label, draw_panel, draw_polyline, marker_color, tint_polygon
+from lane_core.errors import LanewayError
+from lane_core.files import atomic_path
 from lane_core.lane_state import DEPARTURE_LEFT, LaneState
 from lane_core.pipeline import Fields, Marker
 from lane_perception.calibration import Calibration
@@ -46,6 +50,19 @@ class LaneResult:
     def at(self, position: int) -> Lane | None:
         """The boundary at a position: +1 and -1 bound the vehicle's own lane."""
         return next((lane for lane in self.lanes if lane.position == position), None)
+
+    def save_camera(self, path: Path | str) -> None:
+        """Write the calibrated camera as a new camera file."""
+        if self.camera is None or self.calibration.status == "off":
+            raise LanewayError("calibration is off: it needs `calibrate`, and the camera's lens and height")
+        if self.calibration.status != "calibrated":
+            raise LanewayError(
+                f"calibration is {self.calibration.progress:.0%} done: drive on, in a straight lane"
+            )
+        if Path(path).exists():
+            raise LanewayError(f"{path} already exists")
+        with atomic_path(Path(path)) as partial:
+            partial.write_text(camera_yaml(self.camera))
 
     def record(self) -> Fields:
         lanes = [dict(vars(lane)) for lane in self.lanes]

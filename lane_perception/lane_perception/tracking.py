@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lane_core.arrays import Array, Points
-from lane_perception.detector import Detection
+from lane_perception.decoding import Detection
 from lane_perception.paint import Paint
 
 GRID_ROWS = 144
@@ -176,7 +176,7 @@ def _line_through(rows: Array, weighted_values: Array, weights: Array) -> Array:
 
 
 def _left_to_right(lines: Sequence[Points], slopes: Sequence[float], rows: Array) -> list[int]:
-    """The order of the lines. Slopes alone would mislead on a bend, and where a fork's branches share a stem."""
+    """The order of the lines. Slopes alone would mislead on a bend, and at a fork."""
     if len(lines) < 2:
         return list(range(len(lines)))
     columns = _on_rows(lines, rows)
