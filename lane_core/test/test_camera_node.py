@@ -208,14 +208,13 @@ def test_a_looping_bag_or_a_new_size_resets_the_pipeline_and_is_reported(probe, 
     assert notice in rig.node.diagnose().message
 
 
-def test_a_change_of_encoding_does_not_disturb_the_pipeline(probe):
+def test_a_change_of_encoding_is_followed_and_reported(probe):
     rig = Rig(probe).connect()
-    resets = rig.node.pipeline.resets
     fields = {**image_fields(IMAGE[..., ::-1]), "encoding": "rgb8", "header": {"stamp": to_stamp(3)}}
     probe.publisher(Image, RAW).publish(to_message(Image, fields))
     probe.until(lambda: rig.node.pipeline.frames[-1].stamp == 3)
     assert (rig.node.pipeline.frames[-1].image == IMAGE).all()
-    assert rig.node.pipeline.resets == resets
+    assert "changed to 64×48 rgb8" in rig.node.diagnose().message
 
 
 @pytest.mark.parametrize("stamp", [0.0, 2.0])

@@ -51,7 +51,7 @@ class CameraNode(ManagedNode[C]):
             publisher.publish(to_message(publisher.msg_type, {**fields, "header": header}))
 
     def on_discontinuity(self, cause: str) -> None:
-        """The coming frame does not follow from the last: time went backward, or the image changed size."""
+        """The coming frame does not follow from the last: time went backward, or the format changed."""
         self.pipeline.reset()
         self._notify(f"{cause}: starting afresh")
 
@@ -68,7 +68,7 @@ class CameraNode(ManagedNode[C]):
     def activate(self) -> None:
         self.pipeline.reset()
         self._stream = StreamMonitor(time.monotonic())
-        self._size: tuple[int, int] | None = None
+        self._format = ""
         self._failures = 0
         self._failure = self._notice = ""
         self._notice_until = 0.0
@@ -123,9 +123,10 @@ class CameraNode(ManagedNode[C]):
     def _frame(self, message: Any) -> Frame:
         image = decode_image(message)
         size = image.shape[1], image.shape[0]
-        if self._size not in (None, size):
-            self.on_discontinuity(f"the image size changed to {size[0]}×{size[1]}")
-        self._size = size
+        image_format = f"{size[0]}×{size[1]} {getattr(message, 'encoding', 'compressed')}"
+        if self._format not in ("", image_format):
+            self.on_discontinuity(f"the images changed to {image_format}")
+        self._format = image_format
         return Frame(image, self._stream.time, camera=self.rig.camera(size, message.header.frame_id))
 
     def _draw(self, frame: Frame, result: Result, header: Header, image_header: Header) -> None:

@@ -1,0 +1,1 @@
+"""Which nodes run together and with what parameters, for `ros2 launch` and `laneway run` alike."""

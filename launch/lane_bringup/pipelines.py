@@ -1,0 +1,45 @@
+"""The launches for a live camera."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lane_bringup.programs import Program
+from lane_bringup.stack import Driver, Stack
+
+
+class Road(Stack):
+    """Find lanes."""
+
+    def programs(self) -> list[Program]:
+        return [self.camera_node("road"), *self.viewer("road")]
+
+
+class Taxi(Stack):
+    """Find taxiway lines and beacons."""
+
+    def programs(self) -> list[Program]:
+        return [self.camera_node("taxi"), *self.viewer("taxi")]
+
+
+class Drive(Stack):
+    """Steer with the CNN, through the safety envelope and the gate. Starts disengaged."""
+
+    def programs(self) -> list[Program]:
+        return self.driving("cnn")
+
+
+class Vehicle(Stack):
+    """Drive a vehicle by its lanes, by a taxiway's centre line or with the CNN. Starts disengaged."""
+
+    driver: Driver = Field("lanes", description="What steers.")
+    output: Literal["twist", "twist_stamped", "ackermann", "ackermann_stamped"] | None = Field(
+        None, description="The kind of command that the vehicle takes. By default, the gate's parameter."
+    )
+    command_topic: str = Field(
+        "", description="Where the vehicle takes commands, if not the gate's own topic."
+    )
+
+    def programs(self) -> list[Program]:
+        topics = dict.fromkeys(("cmd_vel", "ackermann_cmd"), self.command_topic) if self.command_topic else {}
+        return self.driving(self.driver, gate=self._given(output=self.output), gate_remappings=topics)

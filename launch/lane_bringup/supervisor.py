@@ -1,0 +1,93 @@
+"""Runs programs without the ROS launch system, by the same rules for restarting and stopping."""
+
+import contextlib
+import ctypes
+import json
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from importlib.util import find_spec
+
+from lane_bringup.programs import Node, Program
+from lane_core.errors import LanewayError
+
+STOP_DEADLINE_S = 10.0
+PR_SET_PDEATHSIG = 1
+
+
+def supervise(programs: list[Program]) -> None:
+    """Returns on Ctrl-C or when an essential program has finished, and raises if one has failed."""
+    for program in programs:
+        command_line(program)  # Whatever is missing is reported before anything starts.
+    ended: queue.SimpleQueue[tuple[Program, int]] = queue.SimpleQueue()
+    processes: list[subprocess.Popen[bytes]] = []
+
+    def start(program: Program) -> None:
+        environment = {**os.environ, **program.environment}
+        process = subprocess.Popen(command_line(program), env=environment, preexec_fn=_stop_with_parent)
+        processes.append(process)
+        threading.Thread(target=lambda: ended.put((program, process.wait())), daemon=True).start()
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell has background jobs ignore it.
+    try:
+        for program in programs:
+            start(program)
+        while True:
+            program, code = ended.get()
+            if successor := program.successor(code):
+                print(f"{program.name} was killed by signal {-code}: restarting it", file=sys.stderr)
+                start(successor)
+            elif program.essential and code:
+                raise LanewayError(f"{program.name} ended with exit code {code}")
+            elif program.essential:
+                return
+    except KeyboardInterrupt:
+        return
+    finally:
+        _stop(processes)
+
+
+def command_line(program: Program) -> list[str]:
+    node = program.what
+    if not isinstance(node, Node):
+        if not shutil.which(node[0]):
+            raise LanewayError(f"the command {node[0]} is not installed")
+        return list(node)
+    remappings = {"__node": node.name, "__ns": "/" + node.namespace.lstrip("/"), **node.remappings}
+    options = [
+        *(("-r", f"{name}:={target}") for name, target in remappings.items()),
+        *(("--params-file", str(path)) for path in node.parameter_files),
+        *(("-p", f"{name}:={json.dumps(v, ensure_ascii=False)}") for name, v in node.parameters.items()),
+    ]
+    return [*_executable(node), *node.arguments, "--ros-args", *(word for pair in options for word in pair)]
+
+
+def _executable(node: Node) -> list[str]:
+    if not all(map(find_spec, ("rclpy", "lane_msgs"))):
+        raise LanewayError("nodes need ROS 2 and lane_msgs: source your workspace, or use `make setup`")
+    if node.module:
+        return [sys.executable, "-m", node.module]
+    for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep):
+        if found := shutil.which(node.executable, path=f"{prefix}/lib/{node.package}"):
+            return [found]
+    raise LanewayError(f"the ROS package {node.package} is not installed, or not sourced")
+
+
+def _stop_with_parent() -> None:
+    """Were this process killed outright, its nodes would otherwise drive on unseen."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _stop(processes: list["subprocess.Popen[bytes]"]) -> None:
+    for process in processes:
+        process.send_signal(signal.SIGINT)
+    with contextlib.suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+        for process in processes:
+            process.wait(STOP_DEADLINE_S)
+    for process in processes:
+        process.kill()

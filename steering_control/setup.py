@@ -1,0 +1,17 @@
+from setuptools import find_packages, setup
+
+NAME = "steering_control"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(),
+    package_data={NAME: ["models/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    entry_points={
+        "console_scripts": ["steering = steering_control.node:main", "gate = steering_control.gate_node:main"]
+    },
+)
