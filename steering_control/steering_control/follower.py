@@ -24,6 +24,8 @@ class Follower:
 
     def steer(self, state: LaneState, speed: float) -> Demand:
         """`state` is valid and measured at the rear axle; `speed` is the present one, in m/s."""
+        if not math.isfinite(state.lateral_offset + state.heading_error + state.curvature):
+            return Demand(math.nan, math.nan)  # An arctangent would hide an infinity from the envelope.
         settings = self.settings
         distance = max(settings.response_distance, settings.response_time * speed)
         approach = -math.atan2(state.lateral_offset, 2 * distance)

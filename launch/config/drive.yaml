@@ -1,0 +1,15 @@
+# Set the wheelbase and the limits for your vehicle before engaging. docs/driving.md lists every parameter.
+/**/steering:
+  ros__parameters:
+    wheelbase: 2.7
+    limits:
+      speed: 15.0
+      steering_angle: 0.5
+      steering_rate: 0.7
+      lateral_acceleration: 3.5
+    follower:
+      speed: 10.0
+
+/**/gate:
+  ros__parameters:
+    output: twist
