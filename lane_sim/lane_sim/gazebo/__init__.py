@@ -1,0 +1,1 @@
+"""Our worlds in Gazebo: export, start, and talk to it."""

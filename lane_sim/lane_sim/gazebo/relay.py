@@ -1,0 +1,80 @@
+"""Steps a paused Gazebo by one camera frame at a time. This script runs in Gazebo's Python, without Laneway.
+
+Arguments: the descriptor of a socket to `Stepper`, and the number of physics steps in a frame.
+"""
+
+import os
+import queue
+import signal
+import sys
+import time
+from multiprocessing.connection import Connection
+from typing import Any
+
+from gz.msgs.boolean_pb2 import Boolean
+from gz.msgs.image_pb2 import Image
+from gz.msgs.odometry_pb2 import Odometry
+from gz.msgs.twist_pb2 import Twist
+from gz.msgs.world_control_pb2 import WorldControl
+from gz.transport import Node
+
+CONTROL = "/world/laneway/control"
+WARM_UP_S = 1.0
+
+
+class Relay:
+    def __init__(self, steps: int) -> None:
+        self._node, self._steps = Node(), steps
+        self._commands = self._node.advertise("/cmd_vel", Twist)
+        while not (self._request(0, timeout_ms=1000) and self._commands.has_connections()):
+            time.sleep(0.1)
+        self._images: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._poses: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._node.subscribe(Image, "/image", self._images.put)
+        self._node.subscribe(Odometry, "/odometry", self._poses.put)
+        # The camera misses the frames that pass while the renderer starts.
+        self._frames = 0
+        while self._images.empty() or self._poses.empty():
+            self._step()
+            time.sleep(WARM_UP_S)
+
+    def frame(self, speed: float, yaw_rate: float, period: float) -> tuple[Any, ...]:
+        twist = Twist()
+        twist.linear.x, twist.angular.z = speed, yaw_rate
+        self._commands.publish(twist)
+        self._step()
+        now = self._frames * period
+        image, odometry = (_first_at(now - period / 2, source) for source in (self._images, self._poses))
+        position, turn, motion = odometry.pose.position, odometry.pose.orientation, odometry.twist
+        return now, image.data, position.x, position.y, turn.z, turn.w, motion.linear.x, motion.angular.z
+
+    def _step(self) -> None:
+        # The bindings hold the GIL during a request, so its answer queues behind any subscriber's callback
+        # and never comes. The frame is the answer instead.
+        self._request(self._steps, timeout_ms=1)
+        self._frames += 1
+
+    def _request(self, steps: int, timeout_ms: int) -> bool:
+        request = WorldControl(pause=True, multi_step=steps)
+        return self._node.request(CONTROL, request, WorldControl, Boolean, timeout_ms)[0]
+
+
+def _first_at(moment: float, messages: "queue.SimpleQueue[Any]") -> Any:
+    while True:
+        message = messages.get()
+        if message.header.stamp.sec + message.header.stamp.nsec * 1e-9 >= moment:
+            return message
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    parent, relay = Connection(int(sys.argv[1])), Relay(int(sys.argv[2]))
+    try:
+        while True:
+            parent.send(relay.frame(*parent.recv()))
+    except (EOFError, ConnectionError):
+        os._exit(0)  # The bindings can crash when they are torn down with subscriptions alive.
+
+
+if __name__ == "__main__":
+    main()

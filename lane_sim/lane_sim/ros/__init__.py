@@ -1,0 +1,1 @@
+"""What the simulator node and the Gazebo nodes share."""

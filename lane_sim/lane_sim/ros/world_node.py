@@ -1,0 +1,79 @@
+"""The base of both simulators' nodes: a scenario, its camera's mount, and the truth about the drive."""
+
+import json
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import TypeVar
+
+from nav_msgs.msg import Odometry
+from pydantic import Field
+from tf2_msgs.msg import TFMessage
+
+from lane_core.errors import LanewayError
+from lane_core.files import atomic_path
+from lane_core.ros.managed_node import Health, ManagedNode
+from lane_core.ros.messages import seconds, to_message
+from lane_core.ros.subscriptions import LATCHED
+from lane_core.static_frames import GROUND_FRAME, mount_fields
+from lane_msgs.msg import LaneState
+from lane_sim.drive_report import DriveReport
+from lane_sim.ros.publishers import camera_frame
+from lane_sim.scenarios import ScenarioSettings, make_scenario
+from lane_sim.world import Pose
+
+
+class WorldNodeSettings(ScenarioSettings):
+    seconds: float = Field(
+        0.0, ge=0, le=86_400, description="End and report after driving this long; 0: never"
+    )
+    report: str = Field("", description="A new JSON file for that report")
+
+
+W = TypeVar("W", bound=WorldNodeSettings)
+
+
+class WorldNode(ManagedNode[W]):
+    def configure(self, settings: W) -> None:
+        if settings.report:
+            if not settings.seconds:
+                raise LanewayError("a report needs a drive that ends: give `seconds` too")
+            if Path(settings.report).exists():
+                raise LanewayError(f"{settings.report} already exists: choose another name for the report")
+            Path(settings.report).parent.mkdir(parents=True, exist_ok=True)
+        self.scenario = make_scenario(settings)
+        self._report = DriveReport(settings.seconds, self.scenario.tolerance)
+        self._offset = self._speed = 0.0
+        self._states = self.keep(self.create_publisher(LaneState, "truth/lane_state", 10))
+        mount = mount_fields(self.scenario.camera.mount, camera_frame(self.get_namespace()))
+        self.keep(self.create_publisher(TFMessage, "/tf_static", LATCHED)).publish(
+            to_message(TFMessage, mount)
+        )
+
+    def diagnose(self) -> Health:
+        values = {"speed (m/s)": f"{self._speed:.1f}", "offset (m)": f"{self._offset:.2f}"}
+        if abs(self._offset) > self.scenario.tolerance:
+            return Health("warn", "the vehicle has left its lane", values)
+        return Health(values=values)
+
+    def on_odometry(self, odometry: Odometry) -> None:
+        position, turn = odometry.pose.pose.position, odometry.pose.pose.orientation
+        state = self.scenario.state_at(Pose(position.x, position.y, 2 * math.atan2(turn.z, turn.w)))
+        header = {"stamp": odometry.header.stamp, "frame_id": GROUND_FRAME}
+        self._states.publish(to_message(LaneState, {**asdict(state), "header": header}))
+        self._offset, self._speed = state.lateral_offset, odometry.twist.twist.linear.x
+        if self.settings.seconds:
+            self._report.add(seconds(odometry.header.stamp), self._offset, self._speed)
+            if self._report.outcome:
+                self._finish()
+
+    def _finish(self) -> None:
+        settings, summary = self.settings, self._report.summary()
+        text = json.dumps({"world": settings.world, "seed": settings.seed, **summary})
+        self.get_logger().info(text)
+        if settings.report:
+            with atomic_path(Path(settings.report)) as partial:
+                partial.write_text(text + "\n")
+        if self._report.outcome != "completed":
+            raise LanewayError(f"the vehicle {self._report.outcome} ({summary['seconds']:.1f} s driven)")
+        raise SystemExit
