@@ -29,6 +29,11 @@ class CameraSettings(Settings):
     yaw: float | None = Field(None, ge=-180, le=180, description="Degrees, positive leftward.")
     rectified: bool = Field(False, description="The images are already rectified, as on image_rect.")
 
+    def mount_values(self) -> dict[str, float]:
+        """Those of a `Mount`'s fields that are given, in its units."""
+        given = self.model_dump(include={"height", "pitch", "roll", "yaw"}, exclude_none=True)
+        return {name: value if name == "height" else math.radians(value) for name, value in given.items()}
+
 
 class CameraRig:
     """Gathers what is known about one camera, for nodes and for files alike."""
@@ -86,10 +91,7 @@ class CameraRig:
         return lens if size == (lens.width, lens.height) else lens.resized(*size)
 
     def _mount(self, frame_id: str, problems: list[str]) -> Mount | None:
-        given = self._settings.model_dump(include={"pitch", "roll", "yaw"}, exclude_none=True)
-        changes = {name: math.radians(degrees) for name, degrees in given.items()}
-        if self._settings.height is not None:
-            changes["height"] = self._settings.height
+        changes = self._settings.mount_values()
         try:
             return replace(self._file_mount or self._frames.mount(frame_id, self.ground_frame), **changes)
         except LanewayError as error:

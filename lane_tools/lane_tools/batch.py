@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
@@ -11,10 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 from lane_core.arrays import Image
 from lane_core.camera_rig import CameraRig
 from lane_core.errors import LanewayError
+from lane_core.files import atomic_path
 from lane_core.pipeline import Frame, Pipeline, Result
 from lane_core.settings import Settings
 from lane_core.sources import FrameSource, bag_files
-from lane_tools.options import Batch, CameraOptions
+from lane_tools.options import Batch, CameraOptions, SourceOptions
 from lane_tools.results import JsonLines, staged, write_json, write_still
 
 S = TypeVar("S", bound=Settings)
@@ -41,15 +42,20 @@ def run_batch(
     settings: S,
     source: FrameSource | None = None,
     draw: Callable[[Frame, Any], Image] | None = None,
+    summaries: Mapping[str, Callable[[Any], str | None]] | None = None,
 ) -> None:
-    """Write NAME.jsonl, the overlay and the settings. `source` and `draw` replace the usual ones."""
+    """Write NAME.jsonl, the overlay and the settings. `source` and `draw` replace the usual ones.
+
+    `summaries` are further files by name, each with the way from the last result to its text, if it has one.
+    """
     rig = batch.source.camera.rig()
     source = source or batch.source.open(rig)
     records, saved_settings = f"{name}.jsonl", f"{name}_settings.json"
     stills, video = f"{name}_overlay", f"{name}_overlay.mp4"
-    names = [records, stills, video, saved_settings]
+    summaries = summaries or {}
+    names = [records, stills, video, *summaries, saved_settings]
     with staged(batch.out, names, batch.overwrite) as folder, ExitStack() as files:
-        steps = started(run_pipeline(create(settings), source, rig))
+        steps = started(run_pipeline(create(settings), source))
         began = time.perf_counter()
         write_json(folder / saved_settings, describe_run(batch, settings))
         lines = files.enter_context(closing(JsonLines(folder / records)))
@@ -65,14 +71,18 @@ def run_batch(
                 write_still(folder / stills, frame.source, (draw or overlay)(frame, result))
             elif batch.overlay:
                 film.write((draw or overlay)(frame, result), frame.stamp)
+        for file, summarise in summaries.items():
+            if text := summarise(result):
+                with atomic_path(folder / file) as partial:
+                    partial.write_text(text)
     check_complete(source, count, batch.out)
     written = ", ".join(str(path) for file in names if (path := batch.out / file).exists())
     pace = f" at {count / (time.perf_counter() - began):.0f} a second" if count > 1 else ""
-    print(f"{count} frame{'s' * (count > 1)}{pace}: {written}")
-    note_camera(batch, rig)
+    print(f"{frames_text(count)}{pace}: {written}")
+    note_camera(batch.source, rig)
 
 
-def run_pipeline(pipeline: Pipeline, source: FrameSource, rig: CameraRig) -> Iterator[Step]:
+def run_pipeline(pipeline: Pipeline, source: FrameSource) -> Iterator[Step]:
     """Each frame with its result. The pipeline starts afresh wherever a frame does not follow the last."""
     last = None
     for frame in source:
@@ -104,12 +114,16 @@ def describe_run(batch: Batch, settings: Settings) -> dict[str, Any]:
     return {"input": str(batch.source.path), "camera": camera, "settings": settings.model_dump(mode="json")}
 
 
+def frames_text(count: int) -> str:
+    return "1 frame" if count == 1 else f"{count} frames"
+
+
 def check_complete(source: FrameSource, count: int, out: Path) -> None:
     if source.faults:
-        raise LanewayError(f"{source.faults}; what could be read ({count} frames) is in {out}")
+        raise LanewayError(f"{source.faults}; what could be read ({frames_text(count)}) is in {out}")
 
 
-def note_camera(batch: Batch, rig: CameraRig) -> None:
+def note_camera(options: SourceOptions, rig: CameraRig) -> None:
     """Say why metres are missing or doubtful, to those who had reason to expect them."""
-    if rig.problem and (batch.source.camera != CameraOptions() or bag_files(batch.source.path)):
+    if rig.problem and (options.camera != CameraOptions() or bag_files(options.path)):
         print(f"note: {rig.problem}", file=sys.stderr)

@@ -12,6 +12,7 @@ from lane_core.errors import LanewayError
 from lane_core.image_messages import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, decode_image
 from lane_core.pipeline import Frame
 from lane_core.sources import FrameSource
+from lane_core.static_frames import CAMERA_FRAME
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class BagFrame(Frame):
     """`stamp` exactly: a float cannot hold today's date to the nanosecond."""
     recorded_ns: int = 0
     frame_id: str = ""
+
+    @classmethod
+    def of(cls, frame: Frame) -> "BagFrame":
+        """Any frame, as if it had been recorded at its stamp."""
+        if isinstance(frame, BagFrame):
+            return frame
+        stamp = round(frame.stamp * 1e9)
+        return cls(frame.image, frame.stamp, frame.source, frame.camera, stamp, stamp, CAMERA_FRAME)
 
 
 def stamp_ns(record: Record, message: Any) -> int:
@@ -40,13 +49,19 @@ def choose_topic(bag: Bag, candidates: list[str], asked: str | None, what: str, 
     raise LanewayError(f"{bag.path} has {cause}; choose one with {option}: {', '.join(candidates)}")
 
 
-def bag_source(bag: Bag, rig: CameraRig, topic: str | None = None) -> FrameSource:
+def camera_topics(bag: Bag, asked: str | None, option: str) -> tuple[str, list[str]]:
+    """The image topic, and its CameraInfo topic if it has one."""
     cameras = bag.topics_of(IMAGE_TYPE, COMPRESSED_IMAGE_TYPE)
-    topic = choose_topic(bag, cameras, topic, "camera", "--topic")
+    topic = choose_topic(bag, cameras, asked, "camera", option)
     infos = bag.topics_of(CAMERA_INFO_TYPE)
     if len(cameras) > 1 or len(infos) > 1:
         beside = "/".join([*topic.removesuffix("/compressed").split("/")[:-1], "camera_info"])
         infos = [name for name in infos if name == beside]
+    return topic, infos
+
+
+def bag_source(bag: Bag, rig: CameraRig, topic: str | None = None) -> FrameSource:
+    topic, infos = camera_topics(bag, topic, "--topic")
     # These hold from the start, even if the recorder got the first images before them.
     for _, transforms in bag.messages([name for name in bag.topics if name.split("/")[-1] == "tf_static"]):
         rig.add_transforms(transforms)
@@ -67,4 +82,4 @@ def _frames(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[
             bag.faults.add(f"{topic} at {stamp / 1e9:.3f} s: {error}")
         else:
             camera = rig.camera((image.shape[1], image.shape[0]), frame_id)
-            yield BagFrame(image, stamp / 1e9, topic, camera, stamp, record.time, frame_id)
+            yield BagFrame(image, stamp / 1e9, topic, camera, stamp, record.time, frame_id or CAMERA_FRAME)

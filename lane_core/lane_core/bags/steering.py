@@ -29,6 +29,7 @@ class RecordedSteering(NamedTuple):
     angles: Array
     """Radians, left positive."""
     speeds: Array
+    """NaN where the recording has none."""
 
 
 def recorded_steering(bag: Bag, topic: str | None = None, wheelbase: float = 2.7) -> RecordedSteering:
@@ -38,7 +39,7 @@ def recorded_steering(bag: Bag, topic: str | None = None, wheelbase: float = 2.7
     for record, message in bag.messages([topic]):
         values.extend((stamp_ns(record, message) / 1e9, *_angle_and_speed(message, wheelbase)))
     rows = np.reshape(values, (-1, 3))
-    rows = rows[np.isfinite(rows).all(axis=1)]
+    rows = rows[np.isfinite(rows[:, 1])]
     return RecordedSteering(topic, *rows[np.argsort(rows[:, 0], kind="stable")].T)
 
 

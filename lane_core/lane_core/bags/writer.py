@@ -51,7 +51,7 @@ class BagWriter:
     def write_mount(self, mount: Mount, camera_frame: str, ground_frame: str, time_ns: int) -> None:
         """On /tf_static, unless that says so already."""
         transforms = mount_fields(mount, camera_frame, ground_frame)
-        if transforms != self._transforms:
+        if transforms != self._transforms and camera_frame != ground_frame:
             self._transforms = transforms
             self.write("/tf_static", TF_MESSAGE_TYPE, transforms, time_ns)
 

@@ -1,11 +1,14 @@
 """`laneway lanes`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lane_tools.app import app
 from lane_tools.options import Batch, option_groups
+
+if TYPE_CHECKING:
+    from lane_perception.result import LaneResult
 
 
 @app.command()
@@ -21,4 +24,12 @@ def lanes(
     from lane_tools.batch import run_batch
 
     settings = batch.settings(LaneSettings, detector={"model": model} if model else None)
-    run_batch(batch, "lanes", LanePipeline, settings)
+    run_batch(
+        batch, "lanes", LanePipeline, settings, summaries={"camera_calibrated.yaml": _calibrated_camera}
+    )
+
+
+def _calibrated_camera(result: "LaneResult") -> str | None:
+    from lane_core.camera_file import camera_yaml
+
+    return camera_yaml(result.camera) if result.camera and result.calibration.status == "calibrated" else None

@@ -1,0 +1,76 @@
+"""`laneway sim record` and `laneway convert`: bags and videos to replay."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from lane_core.errors import LanewayError
+from lane_tools.app import app, sim
+from lane_tools.options import CameraOptions, Overwrite, SourceOptions, option_groups
+
+Raw = Annotated[bool, typer.Option("--raw", help="Store uncompressed images in the bag, not JPEG.")]
+
+
+@sim.command()
+@option_groups
+def record(
+    scene: Annotated[Literal["road", "taxiway"], typer.Argument(help="What to drive along.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The bag, or the folder for the video.")],
+    camera: CameraOptions,
+    format: Annotated[
+        Literal["bag", "video"], typer.Option(help="A video comes with camera.yaml and truth.jsonl.")
+    ] = "bag",
+    seconds: Annotated[float, typer.Option(min=0, max=3600)] = 10.0,
+    fps: Annotated[float, typer.Option(min=1, max=120)] = 30.0,
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="Pixels. Unless a camera file says, 1280x720.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the layout, the look and the speed.")] = 0,
+    weather: Literal["clear", "shadows", "overcast", "wet", "dusk", "fog", "night"] = "clear",
+    manoeuvre: Annotated[
+        Literal["centred", "drift", "lane_change"], typer.Option(help="On a road.")
+    ] = "centred",
+    raw: Raw = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Record a rendered drive with its truth."""
+    from lane_sim.scenarios import TAXI_CAMERA
+    from lane_sim.vehicle import CAR_CAMERA
+    from lane_tools.batch import frames_text, with_progress
+    from lane_tools.recording.drives import chosen_camera, road_takes, taxiway_takes
+    from lane_tools.recording.takes import write_bag, write_video
+
+    if not seconds * fps >= 1:
+        raise LanewayError(f"{seconds:g} s at {fps:g} frames a second is less than one frame")
+    frames = round(seconds * fps)
+    if scene == "road":
+        takes = road_takes(chosen_camera(camera, size, CAR_CAMERA), seed, frames, fps, weather, manoeuvre)
+    else:
+        takes = taxiway_takes(chosen_camera(camera, size, TAXI_CAMERA), seed, frames, fps, weather)
+    takes = with_progress(takes, frames, "rendering")
+    count = write_bag(takes, out, overwrite, raw) if format == "bag" else write_video(takes, out, overwrite)
+    print(f"{frames_text(count)}: {out}")
+
+
+@app.command()
+@option_groups
+def convert(
+    source: SourceOptions,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The bag to write.")],
+    raw: Raw = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Make a ROS 2 bag of a video, images, a driving log or another bag's camera."""
+    from lane_tools.batch import check_complete, frames_text, note_camera, with_progress
+    from lane_tools.recording.datasets import open_takes
+    from lane_tools.recording.takes import write_bag
+
+    if source.path.resolve().is_relative_to(out.resolve()):
+        raise LanewayError(f"the bag would replace {source.path}: choose another --out")
+    rig = source.camera.rig()
+    frames, takes = open_takes(source, rig)
+    count = write_bag(with_progress(takes, frames.count, "converting"), out, overwrite, raw)
+    check_complete(frames, count, out)
+    print(f"{frames_text(count)}: {out}")
+    note_camera(source, rig)

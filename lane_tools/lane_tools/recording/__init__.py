@@ -1,0 +1,1 @@
+"""Making bags and videos, with their truth, from rendered drives and from datasets."""

@@ -1,0 +1,1 @@
+"""`laneway eval bag`: a pipeline over a recording, with metrics, a report and a comparison of runs."""

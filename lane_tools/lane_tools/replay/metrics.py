@@ -1,0 +1,145 @@
+"""A run's figures, and whether one run is worse than another."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from lane_core.arrays import Array
+from lane_core.errors import LanewayError
+from lane_tools.replay.measures import QUANTITIES, Series
+
+METRICS_FILE = "metrics.json"
+MAX_FILE_BYTES = 1_000_000
+# The median size of the second differences of white noise with a standard deviation of one.
+NOISE_GAIN = 0.6745 * math.sqrt(6)
+
+
+class Metric(BaseModel, allow_inf_nan=False):
+    value: float
+    unit: str = ""
+    better: Literal["higher", "lower", "neither"] = "neither"
+    resolution: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{self.value:.4g} {self.unit}".strip()
+
+
+class Run(BaseModel):
+    """The contents of metrics.json."""
+
+    format: Literal[1]
+    pipeline: str
+    input: str
+    source: str
+    frames: int
+    truth: list[str]
+    notes: list[str]
+    metrics: dict[str, Metric]
+    """The same for every run over the same frames with the same settings."""
+    timing: dict[str, Metric]
+    camera: dict[str, Any]
+    settings: dict[str, Any]
+
+
+class Change(NamedTuple):
+    name: str
+    before: Metric
+    after: Metric | None
+    regressed: bool
+
+
+def summarise(series: Series) -> dict[str, Metric]:
+    """Only what the run had the data for."""
+    return {
+        name: Metric(value=value, unit=unit, better=better, resolution=resolution)
+        for name, value, unit, better, resolution in _figures(series)
+        if math.isfinite(value)
+    }
+
+
+def timing(series: Series, seconds: float) -> dict[str, Metric]:
+    median, slow = np.percentile(series["latency"], [50, 95]).tolist()
+    return {
+        "latency_median": Metric(value=median, unit="ms", better="lower", resolution=0.5),
+        "latency_p95": Metric(value=slow, unit="ms", better="lower", resolution=1.0),
+        "replay_speed": Metric(value=series["time"][-1] / seconds, unit="× real time"),
+    }
+
+
+def load_run(path: Path) -> Run:
+    path = path / METRICS_FILE if path.is_dir() else path
+    with path.open("rb") as file:
+        try:
+            return Run.model_validate_json(file.read(MAX_FILE_BYTES).decode("utf-8-sig", "replace"))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = " ".join([*map(str, fault["loc"]), fault["msg"]])
+            raise LanewayError(f"{path} is not the metrics of `laneway eval bag`: {cause}") from None
+
+
+def compare(baseline: Run, candidate: Run, tolerance: float, with_timing: bool) -> list[Change]:
+    """`tolerance` is a fraction of each baseline error, or of what a score falls short of being perfect."""
+    if baseline.pipeline != candidate.pipeline:
+        raise LanewayError(f"one run is of {baseline.pipeline} and the other of {candidate.pipeline}")
+    if baseline.frames != candidate.frames:
+        raise LanewayError(f"the runs are not of one input: {baseline.frames} and {candidate.frames} frames")
+    before, after = ({**run.metrics, **(run.timing if with_timing else {})} for run in (baseline, candidate))
+    return [
+        Change(name, metric, after.get(name), _regressed(metric, after.get(name), tolerance))
+        for name, metric in before.items()
+    ]
+
+
+def _regressed(before: Metric, after: Metric | None, tolerance: float) -> bool:
+    if before.better == "neither":
+        return False
+    if after is None:
+        return True
+    was, now = (m.value if before.better == "lower" else 1 - m.value for m in (before, after))
+    return now - was > max(tolerance * was, before.resolution)
+
+
+_Figure = tuple[str, float, str, Literal["higher", "lower", "neither"], float]
+
+
+def _figures(series: Series) -> Iterator[_Figure]:
+    yield "availability", _mean(series["available"]), "", "higher", 0.005
+    if "state_valid" in series:
+        yield "lane_state_availability", _mean(series["state_valid"]), "", "higher", 0.005
+    if "hits" in series:
+        hits, false, missed = (float(np.nansum(series[name])) for name in ("hits", "false", "missed"))
+        scores = {"precision": false, "recall": missed, "f1": (false + missed) / 2}
+        for name, mistakes in scores.items():
+            yield f"lane_{name}", hits / (hits + mistakes) if hits + mistakes else 1.0, "", "higher", 0.005
+    if "id_changes" in series:
+        yield "ego_id_changes", float(np.nansum(series["id_changes"])), "", "lower", 1
+    for name, (_, unit, resolution) in QUANTITIES.items():
+        if f"{name}_error" in series:
+            errors = np.abs(_known(series[f"{name}_error"]))
+            yield f"{name}_rmse", math.sqrt(_mean(errors**2)), unit, "lower", resolution
+            yield f"{name}_error_p95", _percentile(errors, 95), unit, "lower", resolution
+        if name in series:  # A median, so that the step at a lane change is not taken for jitter.
+            steps = np.abs(_known(np.diff(series[name], 2)))
+            yield f"{name}_jitter", _percentile(steps, 50) / NOISE_GAIN, unit, "lower", resolution / 5
+    if "steering_angle_error" in series:
+        scored = np.isfinite(series["steering_angle_error"])
+        ours, theirs = series["steering_angle"][scored], series["true_steering_angle"][scored]
+        yield "steering_straight_rmse", math.sqrt(_mean(theirs**2)), "°", "neither", 0
+        if len(ours) > 1 and np.ptp(ours) > 0 and np.ptp(theirs) > 0:
+            yield "steering_correlation", float(np.corrcoef(ours, theirs)[0, 1]), "", "higher", 0.005
+
+
+def _known(values: Array) -> Array:
+    return values[np.isfinite(values)]
+
+
+def _mean(values: Array) -> float:
+    return float(known.mean()) if len(known := _known(values)) else math.nan
+
+
+def _percentile(values: Array, percent: float) -> float:
+    return float(np.percentile(values, percent)) if len(values) else math.nan

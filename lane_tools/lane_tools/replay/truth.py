@@ -1,0 +1,95 @@
+"""What a bag says that the right answer was, frame by frame."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lane_core.arrays import Points
+from lane_core.bags.frames import BagFrame, stamp_ns
+from lane_core.bags.reader import Bag
+from lane_core.bags.steering import STEERING_TYPES, RecordedSteering, recorded_steering
+from lane_core.errors import LanewayError
+
+STATE_TOPIC, LANES_TOPIC, STEERING_TOPIC = "/truth/lane_state", "/truth/lanes", "/truth/steering"
+TRUTH_TYPES = {
+    STATE_TOPIC: "lane_msgs/msg/LaneState",
+    LANES_TOPIC: "lane_msgs/msg/LaneArray",
+    STEERING_TOPIC: "lane_msgs/msg/SteeringCommand",
+}
+SAME_MOMENT_NS = 20_000_000
+RECORDING_LAG_NS = 2_000_000_000
+"""Truth is looked for this long before and after the recorder got its frame."""
+STEERING_GAP_S = 0.25
+
+
+class Truth(NamedTuple):
+    state: Any = None
+    """A lane_msgs/LaneState."""
+    lanes: list[Points] | None = None
+    """In pixels."""
+    steering: tuple[float, float] | None = None
+    """Angle and speed."""
+
+
+class BagTruth:
+    """Reads alongside the frames, so that a long bag takes no more memory than a short one."""
+
+    def __init__(self, bag: Bag, steering_topic: str | None, wheelbase: float, for_steering: bool) -> None:
+        self._states = self._lanes = None
+        self._steering: RecordedSteering | None = None
+        if not for_steering:
+            self._states = _follow(bag, STATE_TOPIC)
+            self._lanes = _follow(bag, LANES_TOPIC)
+        elif steering_topic or bag.topics_of(*STEERING_TYPES):
+            topic = steering_topic or (STEERING_TOPIC if STEERING_TOPIC in bag.topics else None)
+            self._steering = recorded_steering(bag, topic, wheelbase)
+        self.topics = [found.topic for found in (self._states, self._lanes, self._steering) if found]
+
+    def at(self, frame: BagFrame) -> Truth:
+        state = self._states.at(frame) if self._states else None
+        lanes = self._lanes.at(frame) if self._lanes else None
+        return Truth(
+            state if state and state.valid else None,
+            [np.reshape([(p.x, p.y) for p in lane.image_points], (-1, 2)) for lane in lanes.lanes]
+            if lanes
+            else None,
+            _steering_at(self._steering, frame.stamp) if self._steering else None,
+        )
+
+
+class _Follower:
+    def __init__(self, bag: Bag, topic: str) -> None:
+        self.topic = topic
+        self._coming = bag.messages([topic])
+        self._window: deque[tuple[int, int, Any]] = deque()
+
+    def at(self, frame: BagFrame) -> Any:
+        """The message with the frame's stamp. Where stamps repeat, the one recorded nearest to it."""
+        window, now = self._window, frame.recorded_ns
+        while not window or window[-1][0] <= now + RECORDING_LAG_NS:
+            if (entry := next(self._coming, None)) is None:
+                break
+            window.append((entry[0].time, stamp_ns(*entry), entry[1]))
+            if window[0][0] < now - RECORDING_LAG_NS:
+                window.popleft()
+        near = [entry for entry in window if abs(entry[1] - frame.stamp_ns) <= SAME_MOMENT_NS]
+        return min(near, key=lambda e: (abs(e[1] - frame.stamp_ns), abs(e[0] - now)))[2] if near else None
+
+
+def _follow(bag: Bag, topic: str) -> _Follower | None:
+    """The truth topic, in whatever namespace it was recorded."""
+    names = [name for name in bag.topics_of(TRUTH_TYPES[topic]) if f"/{name}".endswith(topic)]
+    if len(names) > 1:
+        raise LanewayError(f"{bag.path} holds the truth of several vehicles: {', '.join(names)}")
+    return _Follower(bag, names[0]) if names else None
+
+
+def _steering_at(steering: RecordedSteering, stamp: float) -> tuple[float, float] | None:
+    after = int(np.searchsorted(steering.stamps, stamp))
+    around = slice(max(after - 1, 0), after + 1)
+    stamps = steering.stamps[around]
+    if not np.any(np.abs(stamps - stamp) <= STEERING_GAP_S):
+        return None
+    angle, speed = (float(np.interp(stamp, stamps, v[around])) for v in (steering.angles, steering.speeds))
+    return angle, speed
