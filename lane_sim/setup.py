@@ -12,9 +12,6 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
     ],
     entry_points={
-        "console_scripts": [
-            "simulator = lane_sim.node:main",
-            "gazebo_bridge = lane_sim.gazebo.bridge_node:main",
-        ]
+        "console_scripts": ["simulator = lane_sim.node:main", "gazebo = lane_sim.gazebo.node:main"]
     },
 )

@@ -1,5 +1,6 @@
 """Watches a live camera's stamps: the time to give each frame, and the stream's rate, drops and latency."""
 
+import math
 import statistics
 from collections import deque
 from collections.abc import Iterable
@@ -31,13 +32,15 @@ class StreamMonitor:
 
     def arrived(self, stamp: float, arrival: float) -> bool:
         """Note a frame. Returns whether time went backward, which makes it unrelated to those before."""
-        previous_time = self.time
+        went_backward = False
         previous = self._stamps[-1] if self._stamps else None
         self.is_stuck = stamp in (0, previous)
         if self.is_stuck:
             self.time += arrival - self.last_arrival
         else:
-            self.time = stamp
+            # After repeated stamps, `time` may be a little ahead of the camera's.
+            went_backward = stamp < max(previous or -math.inf, self.time - SILENCE_S)
+            self.time = stamp if went_backward else max(stamp, self.time)
             self._stamps.append(stamp)
             if previous is not None and 0 < stamp - previous < SILENCE_S:
                 self.dropped += max(0, round((stamp - previous) / self._camera_period()) - 1)
@@ -46,7 +49,7 @@ class StreamMonitor:
         self._arrivals.append(arrival)
         self.last_arrival = arrival
         self.frames += 1
-        return self.frames > 1 and self.time < previous_time
+        return went_backward
 
     def info_arrived(self, stamp: float) -> None:
         """CameraInfo is too small to be dropped, so it shows the camera's rate when images cannot."""
@@ -64,7 +67,7 @@ class StreamMonitor:
         values = {"rate (Hz)": f"{rate:.1f}", "frames": str(self.frames), "dropped": str(self.dropped)}
         if self._work:
             latency = statistics.median(self._latencies)
-            values["processing (ms)"] = f"{statistics.median(self._work) * 1e3:.1f}"
+            values["pipeline (ms)"] = f"{statistics.median(self._work) * 1e3:.1f}"
             values["latency (ms)"] = (
                 f"{latency * 1e3:.1f}" if 0 <= latency < MAX_LATENCY_S else "stamps are from another clock"
             )
@@ -76,4 +79,4 @@ class StreamMonitor:
 
 def _typical_interval(times: Iterable[float]) -> float:
     intervals = [later - earlier for earlier, later in pairwise(times) if later > earlier]
-    return statistics.median_low(intervals) if intervals else float("inf")
+    return statistics.median_low(intervals) if intervals else math.inf

@@ -1,6 +1,7 @@
 """A process to start, in words that both launchers understand."""
 
 import os
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -60,3 +61,15 @@ def large_image_environment() -> dict[str, str]:
         or os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
     )
     return {DDS_PROFILE: str(CONFIG / f"fastdds-large-images{'-localhost' * localhost}.xml")}
+
+
+def private_domain_environment() -> dict[str, str]:
+    """For tests and benchmarks, which publish images and commands: this machine only, and another domain."""
+    others = [str(domain) for domain in range(1, 100) if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
+    return {
+        "ROS_DOMAIN_ID": secrets.choice(others),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+        **({"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}),
+    }

@@ -79,7 +79,7 @@ class Stack(Settings):
         info = self.camera_info_topic or f"{folder}{slash}camera_info"
         return {"camera/image_raw": self.camera_topic, "camera/camera_info": info}
 
-    def camera_node(self, pipeline: PipelineName, **parameters: Any) -> Program:
+    def camera_node(self, pipeline: PipelineName, *files: str, **parameters: Any) -> Program:
         module, name, model_parameter = {
             "road": ("lane_perception.node", "lane_detector", "detector.model"),
             "taxi": ("taxiway_scene.node", "taxiway_detector", None),
@@ -91,7 +91,7 @@ class Stack(Settings):
             if model_parameter is None:
                 raise LanewayError("the taxiway detector has no network: leave out the model")
             given[model_parameter] = self.model
-        return self.node(module, name, [f"{pipeline}.yaml"], given | parameters)
+        return self.node(module, name, [f"{pipeline}.yaml", *files], given | parameters)
 
     def camera_geometry(self) -> dict[str, float]:
         return self.model_dump(include={"fov", "height", "pitch", "roll", "yaw"}, exclude_none=True)
@@ -107,7 +107,9 @@ class Stack(Settings):
         source = {} if driver == "cnn" else {"source": "follower"}
         return [
             *([self.camera_node(PIPELINE_OF_DRIVER[driver])] if source else []),
-            self.camera_node("drive", **source, **(steering or {})),
+            self.camera_node(
+                "drive", *["taxiing.yaml"] * (driver == "taxiway"), **source, **(steering or {})
+            ),
             self.node("steering_control.gate_node", "gate", ["drive.yaml"], gate, gate_remappings, False),
             *self.viewer(PIPELINE_OF_DRIVER[driver]),
         ]

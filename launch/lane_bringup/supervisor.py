@@ -1,7 +1,6 @@
 """Runs programs without the ROS launch system, by the same rules for restarting and stopping."""
 
 import contextlib
-import ctypes
 import json
 import os
 import queue
@@ -14,9 +13,9 @@ from importlib.util import find_spec
 
 from lane_bringup.programs import Node, Program
 from lane_core.errors import LanewayError
+from lane_core.processes import stop_with_parent
 
 STOP_DEADLINE_S = 10.0
-PR_SET_PDEATHSIG = 1
 
 
 def supervise(programs: list[Program]) -> None:
@@ -27,8 +26,7 @@ def supervise(programs: list[Program]) -> None:
     processes: list[subprocess.Popen[bytes]] = []
 
     def start(program: Program) -> None:
-        environment = {**os.environ, **program.environment}
-        process = subprocess.Popen(command_line(program), env=environment, preexec_fn=_stop_with_parent)
+        process = start_process(program)
         processes.append(process)
         threading.Thread(target=lambda: ended.put((program, process.wait())), daemon=True).start()
 
@@ -48,7 +46,24 @@ def supervise(programs: list[Program]) -> None:
     except KeyboardInterrupt:
         return
     finally:
-        _stop(processes)
+        stop_processes(processes)
+
+
+def start_process(program: Program, output: int | None = None) -> "subprocess.Popen[bytes]":
+    environment = {**os.environ, **program.environment}
+    return subprocess.Popen(
+        command_line(program), env=environment, stdout=output, stderr=output, preexec_fn=stop_with_parent
+    )
+
+
+def stop_processes(processes: list["subprocess.Popen[bytes]"]) -> None:
+    for process in processes:
+        process.send_signal(signal.SIGINT)
+    with contextlib.suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+        for process in processes:
+            process.wait(STOP_DEADLINE_S)
+    for process in processes:
+        process.kill()
 
 
 def command_line(program: Program) -> list[str]:
@@ -66,28 +81,16 @@ def command_line(program: Program) -> list[str]:
     return [*_executable(node), *node.arguments, "--ros-args", *(word for pair in options for word in pair)]
 
 
-def _executable(node: Node) -> list[str]:
+def require_ros() -> None:
     if not all(map(find_spec, ("rclpy", "lane_msgs"))):
         raise LanewayError("nodes need ROS 2 and lane_msgs: source your workspace, or use `make setup`")
+
+
+def _executable(node: Node) -> list[str]:
     if node.module:
+        require_ros()
         return [sys.executable, "-m", node.module]
     for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep):
         if found := shutil.which(node.executable, path=f"{prefix}/lib/{node.package}"):
             return [found]
     raise LanewayError(f"the ROS package {node.package} is not installed, or not sourced")
-
-
-def _stop_with_parent() -> None:
-    """Were this process killed outright, its nodes would otherwise drive on unseen."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-
-
-def _stop(processes: list["subprocess.Popen[bytes]"]) -> None:
-    for process in processes:
-        process.send_signal(signal.SIGINT)
-    with contextlib.suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-        for process in processes:
-            process.wait(STOP_DEADLINE_S)
-    for process in processes:
-        process.kill()

@@ -103,17 +103,17 @@ class CameraNode(ManagedNode[C]):
         self._stream.info_arrived(seconds(message.header.stamp))
 
     def _on_image(self, message: Any) -> None:
-        arrival, stamp = time.monotonic(), seconds(message.header.stamp)
-        if self._stream.arrived(stamp, arrival):
+        stamp = seconds(message.header.stamp)
+        if self._stream.arrived(stamp, time.monotonic()):
             self.on_discontinuity("time went backward")
         header = Header(stamp=message.header.stamp, frame_id=self.settings.ground_frame)
         try:
             frame = self._frame(message)
+            started = time.perf_counter()
             result = self.pipeline.process(frame)
+            work = time.perf_counter() - started
             self.on_result(frame, result, header)
-            self._stream.answered(
-                time.monotonic() - arrival, self.get_clock().now().nanoseconds / 1e9 - stamp
-            )
+            self._stream.answered(work, self.get_clock().now().nanoseconds / 1e9 - stamp)
             self._draw(frame, result, header, message.header)
         except Exception as error:  # One frame must never take the node down.
             self._on_failure(error)

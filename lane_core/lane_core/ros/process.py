@@ -32,7 +32,7 @@ def run_node(create: Callable[[], Node]) -> None:
             if isinstance(node, ManagedNode) and node.autostart:
                 node.start()
             gc.freeze()  # A full collection over all that was imported would stall a frame.
-            _spin_until(node, lambda: signalled.recv(1))
+            _spin_until_signal(node, signalled, wakeup)
         finally:
             node.destroy_node()
     except LanewayError as error:
@@ -44,17 +44,22 @@ def run_node(create: Callable[[], Node]) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _spin_until(node: Node, wait: Callable[[], object]) -> None:
+def _spin_until_signal(node: Node, signalled: socket.socket, wakeup: socket.socket) -> None:
     stopping = threading.Event()
     stop = node.create_guard_condition(stopping.set)
 
     # Python runs a signal handler only after the executor's wait has returned, so a thread ends that wait.
     def watch() -> None:
-        wait()
+        signalled.recv(1)
         stop.trigger()
 
-    threading.Thread(target=watch, daemon=True).start()
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    while not stopping.is_set():
-        executor.spin_once()
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stopping.is_set():
+            executor.spin_once()
+    finally:
+        wakeup.send(b"\0")
+        watcher.join()

@@ -6,14 +6,27 @@ from typing import Annotated, Any
 import typer
 
 from lane_bringup.pipelines import Drive, Road, Taxi, Vehicle
+from lane_bringup.simulators import Carla, Gazebo, Sim
 from lane_bringup.stack import Stack, describe_argument
-from lane_bringup.supervisor import supervise
+from lane_bringup.supervisor import require_ros, supervise
 from lane_tools.app import app
 
-STACKS = (Road, Taxi, Drive, Vehicle)
+STACKS = (Road, Taxi, Drive, Vehicle, Sim, Gazebo, Carla)
 
 run = typer.Typer(help="Start ROS 2 nodes, as the launch file of the same name does.", no_args_is_help=True)
 app.add_typer(run, name="run")
+
+
+@app.command()
+def engage(
+    off: Annotated[bool, typer.Option("--off", help="Disengage: come to a controlled stop.")] = False,
+    namespace: Annotated[str, typer.Option(help="That of the steering node.")] = "",
+) -> None:
+    """Let a running steering node move the vehicle."""
+    require_ros()
+    from lane_tools.ros.engage import set_engaged
+
+    print(set_engaged(not off, Stack.checked({"namespace": namespace}).namespace))
 
 
 def _add_command(kind: type[Stack]) -> None:

@@ -1,0 +1,4 @@
+/**/lane_detector:
+  ros__parameters:
+    detector:
+      backend: cuda

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from rclpy.serialization import deserialize_message, serialize_message
+
+from lane_core.errors import LanewayError
+from lane_core.ros.messages import message_type, seconds, to_message, to_stamp
+
+
+def on_the_wire(name, fields):
+    """rclpy aborts the process on serialising a wrongly typed field, so only this proves a message right."""
+    kind = message_type(name)
+    return deserialize_message(serialize_message(to_message(kind, fields)), kind)
+
+
+def test_numpy_values_become_the_types_of_the_fields():
+    fields = {
+        "id": np.int64(3),
+        "frame_locked": np.True_,
+        "scale": {"x": 2},
+        "color": {"r": np.float32(0.5)},
+        "pose": {"position": np.array([1, 2, 3])},
+        "points": np.array([[4, 5], [6, 7]], np.float32),
+    }
+    marker = on_the_wire("visualization_msgs/msg/Marker", fields)
+    assert (marker.id, marker.frame_locked, marker.scale.x, marker.color.r) == (3, True, 2, 0.5)
+    assert marker.pose.position.z == 3
+    assert [(point.x, point.y, point.z) for point in marker.points] == [(4, 5, 0), (6, 7, 0)]
+
+
+def test_fixed_arrays_sequences_bytes_and_empty_lists_of_points():
+    info = on_the_wire("sensor_msgs/msg/CameraInfo", {"k": np.arange(9), "d": (1, 2)})
+    assert (list(info.k), list(info.d)) == (list(range(9)), [1, 2])
+    image = on_the_wire("sensor_msgs/msg/Image", {"data": np.arange(4, dtype=np.uint8)})
+    assert list(image.data) == [0, 1, 2, 3]
+    for nothing in ([], np.empty(0), np.empty((0, 2))):
+        assert not on_the_wire("visualization_msgs/msg/Marker", {"points": nothing}).points
+
+
+def test_a_package_that_is_not_installed_is_named():
+    with pytest.raises(LanewayError, match="install or build absent_msgs"):
+        message_type("absent_msgs/msg/Thing")
+
+
+@given(st.floats(0, 2e9))
+def test_stamps_round_trip(time):
+    assert seconds(to_stamp(time)) == pytest.approx(time, abs=1e-6)

@@ -1,0 +1,126 @@
+"""The real nodes, started by `laneway run` and, where it is installed, by `ros2 launch`."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+import psutil
+from geometry_msgs.msg import TwistStamped
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Image
+
+from lane_core.ros.messages import seconds
+from lane_msgs.msg import LaneArray, TaxiwayScene
+from lane_sim.drives import road_drive
+from lane_sim.vehicle import CAR_CAMERA
+
+CAMERA = CAR_CAMERA.resized(640, 360)
+LANEWAY = [sys.executable, "-c", "from lane_tools.cli import main; main()"]
+
+
+@pytest.fixture(scope="module")
+def road():
+    return next(road_drive(CAMERA, seed=1, seconds=1).shots()).image
+
+
+@pytest.fixture(params=["laneway run", "ros2 launch"])
+def launch(request, probe):
+    if request.param == "ros2 launch" and not shutil.which("ros2"):
+        pytest.skip("ros2 launch is not installed")
+
+    def start(name, **arguments):
+        if request.param == "laneway run":
+            words = [f"--{key.replace('_', '-')}={value}" for key, value in arguments.items()]
+            return probe.run([*LANEWAY, "run", name, *words])
+        words = [f"{key}:={value}" for key, value in arguments.items()]
+        return probe.run(["ros2", "launch", "--noninteractive", "lane_bringup", f"{name}.launch.py", *words])
+
+    return start
+
+
+def stops_cleanly(probe, process):
+    children = psutil.Process(process.pid).children()
+    process.send_signal(signal.SIGINT)
+    probe.until(lambda: process.poll() is not None)
+    assert not any(child.is_running() for child in children)
+    assert process.returncode == 0
+    assert not any(word in probe.output(process) for word in ("Traceback", "died", "unknown parameter"))
+
+
+def test_road_and_taxi_answer_one_camera_side_by_side(probe, launch, road):
+    lanes, scenes = probe.listen(LaneArray, "/a/lanes"), probe.listen(TaxiwayScene, "/b/taxiway/scene")
+    processes = [
+        launch("road", namespace="a", camera_topic="/front/image"),
+        launch("taxi", namespace="b", camera_topic="/front/image"),
+    ]
+    probe.publisher(Image, "/front/image", qos_profile_sensor_data)
+    small = CAMERA.resized(320, 180), road[::2, ::2]  # Best effort, with no DDS profile in this process.
+    stamps = []
+    probe.every(
+        0.1, lambda: stamps.append(seconds(probe.send_image(small[1], None, small[0], "/front/image")))
+    )
+    probe.until(lambda: scenes and lanes and any(lane.ground_points for lane in lanes[-1].lanes))
+    assert {seconds(answer.header.stamp) for answer in lanes + scenes} <= set(stamps)
+    for process in processes:
+        stops_cleanly(probe, process)
+
+
+def test_a_vehicle_stands_until_engaged_and_stops_for_good_when_its_detector_is_killed(probe, launch, road):
+    commands = probe.listen(TwistStamped, "/controller/reference")
+    process = launch("vehicle", output="twist_stamped", command_topic="/controller/reference")
+    probe.every(0.05, lambda: probe.send_image(road + len(commands) % 2, camera=CAMERA))
+    probe.diagnosis("steering", "ready to engage")
+    assert not any(command.twist.linear.x for command in probe.until(lambda: commands))
+
+    def drives():
+        engage = probe.run([*LANEWAY, "engage"])
+        probe.until(lambda: engage.poll() is not None)
+        return any(command.twist.linear.x > 0 for command in commands)
+
+    probe.until(drives)
+    children = psutil.Process(process.pid).children()
+    os.kill(next(c.pid for c in children if "__node:=lane_detector" in c.cmdline()), signal.SIGKILL)
+    probe.diagnosis("steering", "cannot engage")
+    probe.diagnosis("steering", "ready to engage")
+    probe.until(lambda: commands[-1].twist.linear.x == 0)
+    stops_cleanly(probe, process)
+
+
+def test_a_node_that_cannot_start_ends_the_launch_and_says_why(probe, launch):
+    process = launch("drive", model="absent.onnx")
+    probe.until(lambda: process.poll() is not None)
+    assert "absent.onnx" in probe.output(process)
+    assert "Traceback" not in probe.output(process)
+
+
+def test_nodes_do_not_outlive_a_killed_laneway_run(probe):
+    process = probe.run([*LANEWAY, "run", "road"])
+    probe.diagnosis("lane_detector", "nobody publishes /camera/image_raw")
+    process.kill()
+    probe.until(lambda: not probe.node.count_publishers("/lanes"))
+
+
+def test_replay_plays_a_bag_into_the_lane_node(probe, tmp_path):
+    pytest.importorskip("rosbag2_py", reason="rosbag2 is not installed")
+    subprocess.run(
+        [*LANEWAY, "sim", "record", "road", "--seconds", "2", "--out", tmp_path / "drive"], check=True
+    )
+    bag = next((tmp_path / "drive").rglob("metadata.yaml")).parent
+    lanes = probe.listen(LaneArray, "/lanes")
+    command = [
+        "ros2",
+        "launch",
+        "--noninteractive",
+        "lane_bringup",
+        "replay.launch.py",
+        f"bag:={bag}",
+        "loop:=true",
+    ]
+    probe.run(command)
+    probe.until(lambda: any(lane.ground_points for answer in lanes for lane in answer.lanes))
