@@ -7,10 +7,11 @@ from lane_core.lane_state import DEPARTURE_LEFT, DEPARTURE_NONE, DEPARTURE_RIGHT
 
 SPEED_WINDOW_S = 0.5
 SLOWEST_DRIFT_M_S = 0.05
-# Further than this from the line, as a fraction of the lane's width, a drift is ordinary weaving.
-WARNING_ZONE = 0.15
-# Once given, a warning lasts until the crossing is this many times further off, so that it does not flicker.
-RELEASE_FACTOR = 2.0
+# Further from the line than these fractions, of the lane's width and of the room beside a centred vehicle,
+# a drift is ordinary weaving.
+WARNING_ZONE, WARNING_ZONE_OF_ROOM = 0.15, 0.6
+# Once given, a warning takes this many times more to end, so that it does not flicker.
+RELEASE_FACTOR = 3.0
 
 
 class DepartureWarning:
@@ -30,10 +31,11 @@ class DepartureWarning:
         side = DEPARTURE_LEFT if state.lateral_offset > 0 else DEPARTURE_RIGHT
         room = (state.width - self._vehicle_width) / 2
         gap, closing = room - abs(state.lateral_offset), side * self.sideways_speed
-        if gap > min(WARNING_ZONE * state.width, 0.7 * room) or room <= 0 or closing < -SLOWEST_DRIFT_M_S:
-            return state
+        lenience = RELEASE_FACTOR if warned == side else 1.0
         time_to_crossing = max(gap, 0.0) / max(closing, SLOWEST_DRIFT_M_S)
-        if time_to_crossing > self._warning_time * (RELEASE_FACTOR if warned == side else 1.0):
+        near = room > 0 and gap <= min(WARNING_ZONE * state.width, WARNING_ZONE_OF_ROOM * room)
+        returning = closing < -SLOWEST_DRIFT_M_S * lenience
+        if not near or returning or time_to_crossing > self._warning_time * lenience:
             return state
         self._warned = side
         return replace(state, departure_warning=side, time_to_crossing=time_to_crossing)

@@ -9,23 +9,30 @@ import numpy as np
 from lane_core.arrays import Array, Image, Points
 
 UNKNOWN = "unknown"
-SAMPLES_ALONG, SAMPLES_ACROSS = 48, 33
+SAMPLES_ALONG, SAMPLES_ACROSS = 40, 33
 STRIP_HALF_WIDTH = 0.36
 """In camera heights."""
-FARTHEST_ROW = 0.045
-"""Below the horizon, as a fraction of the image's width: about 25 m ahead of a car's camera."""
-FAINTEST_PAINT = 8.0
+FARTHEST_ROW = 0.06
+"""Below the horizon, as a fraction of the image's width: about 17 m ahead of a car's camera."""
+WANDER_SAMPLES = 4
+FAINTEST_PAINT = 6.0
 """Grey levels above the road."""
-SOLID_COVERAGE = 0.78
-YELLOW_TINT = 0.2
-MEMORY_S = 0.8
+# Road that differs from the rest by this fraction is the bonnet, a vehicle or a shadow, and is left out.
+ROAD_TOLERANCE = 0.22
+# Paint is at least this fraction as strong as the best paint beyond it, since it fades with distance.
+PAINTED_FRACTION, LEAST_AFTER_FADING = 0.4, 0.35
+SOLID_COVERAGE = 0.86
+# How much blue yellow paint lacks: in itself, and beside the road, which shows the colour of the light.
+YELLOW_LACKS, YELLOW_LACKS_BESIDE_ROAD = 0.12, 0.065
+MEMORY_S = 1.5
 HYSTERESIS = 0.2
 
 ALONG = np.linspace(0.0, 1.0, SAMPLES_ALONG, dtype=np.float32)
 ACROSS = np.linspace(-STRIP_HALF_WIDTH, STRIP_HALF_WIDTH, SAMPLES_ACROSS, dtype=np.float32)
-WIDER_THAN_PAINT = np.ones((1, SAMPLES_ACROSS // 2 - 1), np.uint8)
-# White and yellow paint are both bright in green and red.
-BRIGHTNESS = np.array([[0.0, 0.5, 0.5]])
+NEAR_THE_MIDDLE = 1 - 0.8 * (ACROSS / STRIP_HALF_WIDTH) ** 2
+WIDER_THAN_PAINT = np.ones((1, 11), np.uint8)
+# Brightness, and the yellowness that alone shows yellow paint on pale concrete.
+CHANNELS = np.array([[0.0, 0.5, 0.5, 0.0], [-1.0, 0.5, 0.5, 64.0]])
 
 
 @dataclass
@@ -54,32 +61,46 @@ class Paint:
 
     def read(self, image: Image, points: Points, horizon: float, now: float) -> None:
         kept, self.read_at = math.exp((self.read_at - now) / MEMORY_S), now
-        coverage, tint = measure_paint(_straightened(image, points, horizon))
+        coverage, yellowness = measure_paint(_straightened(image, points, horizon))
         if coverage is not None:
             self.marking.add((coverage - SOLID_COVERAGE) / (1 - SOLID_COVERAGE), kept)
-        if tint is not None:
-            self.color.add(tint / YELLOW_TINT - 1, kept)
+        if yellowness is not None:
+            self.color.add(yellowness - 1, kept)
 
 
 def measure_paint(strip: Image) -> tuple[float | None, float | None]:
-    """The painted fraction of a strip's length and the paint's yellowness, where they can be told."""
-    bright = cv2.transform(strip, BRIGHTNESS)
-    ridges = cv2.morphologyEx(bright, cv2.MORPH_TOPHAT, WIDER_THAN_PAINT)
-    along, across = np.arange(len(strip)), ridges.argmax(axis=1)
-    peak = ridges[along, across].astype(np.float32)
-    road = bright[along, across] - peak
-    # As a ratio, contrast is the same in sun and shade.
-    contrast = peak / (road + 20)
-    strongest = np.argsort(contrast)[-SAMPLES_ALONG // 8 :]
-    if peak[strongest].mean() < FAINTEST_PAINT:
+    """The painted fraction of a strip's length, and its yellowness, which is over 1 for yellow paint."""
+    channels = cv2.transform(strip, CHANNELS)
+    both = cv2.morphologyEx(channels, cv2.MORPH_TOPHAT, WIDER_THAN_PAINT, borderType=cv2.BORDER_REPLICATE)
+    road = (channels[..., 0] - both[..., 0]).sum(axis=1, dtype=np.float32) / SAMPLES_ACROSS
+    usual = sorted(road.tolist())[len(road) // 2]
+    clear = np.abs(road - usual) < ROAD_TOLERANCE * (usual + 20)
+    ridges, strip = np.maximum(both[..., 0], both[..., 1])[clear], strip[clear]
+    middle = int((ridges.sum(axis=0) * NEAR_THE_MIDDLE).argmax())
+    first = max(middle - WANDER_SAMPLES, 0)
+    along, across = (
+        np.arange(len(ridges)),
+        ridges[:, first : middle + WANDER_SAMPLES + 1].argmax(axis=1) + first,
+    )
+    peaks = ridges[along, across]
+    ranked = sorted(peaks.tolist())
+    if len(ranked) < SAMPLES_ALONG / 3 or ranked[-3] < FAINTEST_PAINT:
         return None, None
-    painted = contrast > 0.35 * contrast[strongest[0]]
-    blue, green, red = strip[strongest, across[strongest]].sum(axis=0).tolist()
-    road_blue, road_green, road_red = cv2.mean(strip[strongest])[:3]
-    if blue == green == red and road_blue == road_green == road_red:  # A monochrome camera.
-        return float(painted.mean()), None
-    tint = 1 - (blue + 1) / (green + red + 2) * (road_green + road_red + 2) / (road_blue + 1)
-    return float(painted.mean()), tint
+    # Short dashes leave the upper quartile on bare road, and then only the strongest rows show paint.
+    full = max(ranked[len(ranked) * 3 // 4], 0.6 * ranked[-3])
+    beyond = np.maximum.accumulate(peaks[::-1])[::-1]
+    expected = np.minimum(np.maximum(beyond, LEAST_AFTER_FADING * full), full)
+    coverage = np.count_nonzero(peaks > PAINTED_FRACTION * expected) / len(peaks)
+    strong = peaks >= full
+    return coverage, _yellowness(strip[along, across][strong][None], strip[strong])
+
+
+def _yellowness(paint: Image, road: Image) -> float | None:
+    colors = [cv2.mean(pixels)[:3] for pixels in (paint, road)]
+    if all(blue == green == red for blue, green, red in colors):  # A monochrome camera.
+        return None
+    paint_blue, road_blue = (2 * (blue + 1) / (green + red + 2) for blue, green, red in colors)
+    return min((1 - paint_blue) / YELLOW_LACKS, (1 - paint_blue / road_blue) / YELLOW_LACKS_BESIDE_ROAD)
 
 
 def _straightened(image: Image, points: Points, horizon: float) -> Array:

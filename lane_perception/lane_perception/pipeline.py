@@ -22,6 +22,7 @@ from lane_perception.tracking import LaneTracker, Track
 ASSUMED_PERIOD_S = 1 / 30
 """Between frames whose stamps are equal, as they are from a driver that sets none."""
 LONGEST_PAUSE_S = 2.0
+PAINT_PERIOD_S = 0.06
 GROUND_RANGE = 100.0
 """In camera heights. Further out, a tenth of a degree of pitch moves a point by a fifth of its distance."""
 
@@ -98,8 +99,9 @@ class LaneInterpreter:
     def _read_paint(self, tracks: list[Track], image: Image) -> None:
         """Paint changes slowly, so boundaries take turns once each has been read."""
         waiting = sorted((t for t in tracks if not t.unseen_for), key=lambda track: track.paint.read_at)
+        due = bool(waiting) and self._now - waiting[-1].paint.read_at > PAINT_PERIOD_S
         for turn, track in enumerate(waiting):
-            if turn == 0 or track.paint.read_at == -math.inf:
+            if (due and turn == 0) or track.paint.read_at == -math.inf:
                 track.paint.read(image, track.points, self._tracker.horizon, self._now)
 
 

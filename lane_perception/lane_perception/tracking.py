@@ -64,12 +64,16 @@ class LaneTracker:
             matched = self._correct(detections, rows, elapsed)
         else:
             self._motion *= math.exp(-elapsed / MOTION_TIME_S)
-        self._tracks = [t for t in self._tracks if t.unseen_for <= min(self._max_gap, t.seen_for)]
+        self._tracks = [track for track in self._tracks if track.unseen_for <= self._patience(track)]
         # With nothing to compare them with, as in a still, detections are taken at their word.
         trusting = not any(track.id for track in self._tracks)
         self._tracks += [Track(d.points, d.confidence) for i, d in enumerate(detections) if i not in matched]
         confirmed = [t for t in self._tracks if t.id or trusting or t.seen_for >= CONFIRMATION_S]
         return self._numbered(confirmed, rows, own_slope)
+
+    def _patience(self, track: Track) -> float:
+        """How long a track may go unseen: one that was only glimpsed is soon given up."""
+        return min(self._max_gap, track.seen_for + 2 * CONFIRMATION_S) if track.id else 0.0
 
     def _correct(self, detections: Sequence[Detection], rows: Array, elapsed: float) -> set[int]:
         """Pull the tracks and their motion towards the detections. Returns the detections that were used."""

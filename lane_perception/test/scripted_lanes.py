@@ -1,0 +1,33 @@
+"""Exact detections of straight lines, for testing what follows the detector."""
+
+import numpy as np
+
+from lane_core.camera import Camera
+from lane_core.pipeline import Frame
+from lane_perception.decoding import Detection
+from lane_perception.pipeline import LaneInterpreter, LaneSettings
+
+CAMERA = Camera.from_fov((640, 360), fov_deg=80, height=1.4, pitch_deg=4)
+LINES = (5.4, 1.8, -1.8, -5.4)
+FPS = 30
+PICTURES = np.random.default_rng(0).integers(0, 255, (7, 360, 640, 3), dtype=np.uint8)
+
+
+def detections(lines, camera=CAMERA, heading=0.0):
+    """Lines this far to the left of a vehicle that is turned left by `heading`."""
+    ahead = 1 / np.linspace(1 / 2, 1 / 60, 60)
+    pixels = [camera.to_image(np.column_stack([ahead, y - np.tan(heading) * ahead])) for y in lines]
+    return [Detection(points[camera.sees(points)], 0.9) for points in pixels]
+
+
+def play(script, camera=CAMERA, fps=FPS, moving=True, **settings):
+    """The results for a script with one list of detections a frame."""
+    interpreter = LaneInterpreter(LaneSettings(**settings))
+    return [
+        interpreter.update(Frame(PICTURES[index * moving % 7], index / fps, camera=camera), found)
+        for index, found in enumerate(script)
+    ]
+
+
+def at_offsets(offsets):
+    return [detections(np.subtract(LINES, offset)) for offset in offsets]
