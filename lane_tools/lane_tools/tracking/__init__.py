@@ -1,0 +1,1 @@
+"""Scores the lane pipeline on rendered drives: metres, ids, paint, calibration and warnings."""

@@ -1,0 +1,70 @@
+import math
+from dataclasses import replace
+
+import pytest
+
+from lane_core.lane_state import LaneState
+from lane_perception.calibration import Calibration
+from lane_perception.pipeline import LaneSettings
+from lane_perception.result import Lane, LaneResult
+from lane_tools.tracking import trials
+from lane_tools.tracking.experiment import run_experiment
+from lane_tools.tracking.scores import score_drive
+from lane_tools.tracking.trials import Trial, plan
+
+DRIFT = Trial("drift", seed=0, fps=5)
+
+
+def truthful(shot, **state):
+    boundaries = shot.drive.road.boundaries
+    lanes = [
+        Lane(boundaries.index(b) + 1, 1.0, shot.position(b), False, b.marking, b.color, pixels, ground)
+        for b, pixels, ground in shot.boundaries
+    ]
+    mount = shot.drive.camera.mount
+    return LaneResult(
+        lanes, replace(shot.state, **state), Calibration("calibrated", 1, mount.pitch, mount.yaw), None
+    )
+
+
+def score(answer):
+    return score_drive("drift", ((shot, answer(shot)) for shot in DRIFT.drive().shots()))
+
+
+def test_the_truth_scores_perfectly():
+    result = score(truthful)
+    assert result.right_positions == result.right_markings == result.ego_boundaries == 2 * result.frames
+    assert not any(
+        [*result.offset_errors, *result.heading_errors_deg, result.id_changes, result.pitch_error_deg]
+    )
+
+
+def test_missing_lanes_and_new_ids_are_counted():
+    def renamed(shot):
+        result = truthful(shot)
+        return replace(
+            result, lanes=[replace(lane, id=lane.id + 10 * (shot.index > 5)) for lane in result.lanes]
+        )
+
+    assert score(renamed).id_changes == 2
+    blind = score(lambda shot: replace(truthful(shot), lanes=[], state=LaneState()))
+    assert (blind.right_positions, blind.ego_boundaries, blind.offset_errors) == (0, 2 * blind.frames, [])
+
+
+@pytest.mark.parametrize(("from_gap", "sign", "counts"), [(0.4, 1, True), (0.0, 1, False), (0.4, -1, False)])
+def test_only_an_early_warning_to_the_right_side_counts(from_gap, sign, counts):
+    def warning(shot):
+        offset = shot.state.lateral_offset
+        near = shot.state.width / 2 - 0.9 - abs(offset) < from_gap
+        return truthful(shot, departure_warning=near * sign * int(math.copysign(1, offset)))
+
+    assert (score(warning).warning_lead > 0) == counts
+
+
+def test_a_small_experiment_runs_and_resumes(tmp_path, monkeypatch):
+    monkeypatch.setitem(trials.SECONDS, "centred", 2)
+    drives = plan(minutes=1, drives=1, fps=2, first_seed=0)
+    figures = run_experiment(drives, LaneSettings(), tmp_path)
+    assert figures["offset error, 95th percentile, m"] < 0.3
+    monkeypatch.delattr(Trial, "drive")
+    assert run_experiment(drives, LaneSettings(), tmp_path) == figures
