@@ -1,0 +1,31 @@
+"""Short rendered clips for the suites to time, played to and fro for as long as they need."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle
+from typing import Literal
+
+from lane_core.camera import A380_FIN_CAMERA, Camera, Intrinsics
+from lane_core.pipeline import Frame
+from lane_sim.vehicle import CAR_CAMERA
+from lane_tools.recording.drives import road_takes, taxiway_takes
+
+FPS = 30
+CLIP_FRAMES = 8
+FOUR_LANE_SEED = 6
+
+
+def render_clip(world: Literal["road", "taxiway"], size: tuple[int, int]) -> list[Frame]:
+    usual = CAR_CAMERA if world == "road" else A380_FIN_CAMERA
+    camera = Camera(Intrinsics.from_fov(*size, usual.intrinsics.fov), usual.mount)
+    if world == "road":
+        takes = road_takes(camera, FOUR_LANE_SEED, CLIP_FRAMES, FPS, "clear", "centred")
+    else:
+        takes = taxiway_takes(camera, 0, CLIP_FRAMES, FPS, "clear")
+    return [take.frame for take in takes]
+
+
+def to_and_fro(clip: list[Frame]) -> Iterator[Frame]:
+    """Without end and without a cut, so that trackers work as they do on a drive."""
+    for index, frame in enumerate(cycle(clip + clip[-2:0:-1])):
+        yield replace(frame, stamp=index / FPS)

@@ -1,0 +1,140 @@
+"""The commands with --no-overlay on a folder, a video and a bag, and their start-up."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import cv2
+
+from lane_core.errors import LanewayError
+from lane_core.images import compress, read_image
+from lane_core.pipeline import Frame
+from lane_core.runtimes import import_onnxruntime
+from lane_core.sources import open_source
+from lane_perception.pipeline import LanePipeline
+from lane_tools.bench.clips import FPS, render_clip, to_and_fro
+from lane_tools.bench.timing import SIZES, Bench, Figure, run_laneway
+from lane_tools.recording.takes import CAMERA_FILE, VIDEO_FILE, Take, write_bag, write_video
+
+T = TypeVar("T")
+PIXELS_A_RUN = 240 * 1280 * 720
+FEWEST_FRAMES = 60
+PEER_INPUT_SIZE = (640, 360)
+
+
+class Inputs:
+    """One clip as JPEG files, as H.264 and as a bag of JPEG images."""
+
+    def __init__(self, folder: Path, clip: list[Frame], count: int) -> None:
+        self.folder, self.frames = folder, list(islice(to_and_fro(clip), count))
+        self.paths = {"folder": folder / "images", "video": folder / VIDEO_FILE, "bag": folder / "bag"}
+        self.paths["folder"].mkdir()
+        for index, frame in enumerate(self.frames):
+            (self.paths["folder"] / f"{index}.jpg").write_bytes(compress(frame.image))
+        takes = [Take(frame, {}) for frame in self.frames]
+        write_video(takes, folder, overwrite=False)
+        write_bag(takes, self.paths["bag"], overwrite=False, raw=False)
+
+    def run(self, command: str, path: Path) -> str:
+        """What the command prints."""
+        arguments: list[str | Path] = [command, path, "--no-overlay", "--camera", self.folder / CAMERA_FILE]
+        arguments += ["--out", self.folder / "out", "--overwrite"]
+        arguments += ["--fps", str(FPS)] if path == self.paths["folder"] else []
+        return run_laneway(self.folder, *arguments)
+
+    def milliseconds(self, command: str, kind: str) -> float:
+        """A frame's share of the run, from the first result to the last."""
+        (rate,) = re.findall(r"^\d+ frames at ([\d.]+) a second", self.run(command, self.paths[kind]))
+        return 1000 / max(float(rate), 0.5)
+
+
+def run(bench: Bench) -> Iterator[Figure]:
+    for name, size in bench.sizes.items():
+        count = 4 if bench.quick else max(PIXELS_A_RUN // (size[0] * size[1]), FEWEST_FRAMES)
+        with TemporaryDirectory(dir=bench.scratch) as folder:
+            inputs = Inputs(Path(folder), render_clip("road", size), count)
+            yield from _against_parts(inputs, name)
+            if bench.peer and size == SIZES["720p"]:
+                yield from _against_peer(inputs, bench.peer)
+            yield from _timed(inputs, "steer", name, bench.quick)
+        with TemporaryDirectory(dir=bench.scratch) as folder:
+            yield from _timed(
+                Inputs(Path(folder), render_clip("taxiway", size), count), "taxiway", name, bench.quick
+            )
+
+
+def _against_parts(inputs: Inputs, size: str) -> Iterator[Figure]:
+    pipeline = LanePipeline()
+    for kind, path in inputs.paths.items():
+        decoding = _pace(open_source(path).frames, lambda frame: frame)
+        detection = _pace(inputs.frames, pipeline.process)
+        whole = inputs.milliseconds("lanes", kind)
+        yield Figure(f"lanes, {kind}, {size}", whole, "ms")
+        slower, part = max((decoding, "decoding"), (detection, "detection"))
+        yield Figure(f"lanes, {kind}, {size}, against {part} alone", whole / slower, "×", at_most=1.5)
+    if size == "720p":
+        yield _start_up(inputs, "lanes")
+
+
+def _timed(inputs: Inputs, command: str, size: str, quick: bool) -> Iterator[Figure]:
+    for kind in () if quick else inputs.paths:
+        yield Figure(f"{command}, {kind}, {size}", inputs.milliseconds(command, kind), "ms")
+    if size == "720p":
+        yield _start_up(inputs, command)
+
+
+def _start_up(inputs: Inputs, command: str) -> Figure:
+    """The whole process on one image. The quicker of two runs, since the first may have to compile."""
+    times = []
+    for _ in range(2):
+        began = time.perf_counter()
+        inputs.run(command, inputs.paths["folder"] / "0.jpg")
+        times.append(time.perf_counter() - began)
+    return Figure(f"{command}, start to first result", min(times), "s", at_most=2)
+
+
+def _against_peer(inputs: Inputs, model: Path) -> Iterator[Figure]:
+    """The peer only reads each file and makes its lane mask: it traces no lines and writes nothing."""
+    onnxruntime = import_onnxruntime()
+    with _on_two_cores():
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 2
+        try:
+            session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        except Exception:  # ONNX Runtime's errors share no narrower base class.
+            raise LanewayError(f"{model} is not an ONNX model") from None
+
+        def lane_mask(path: Path) -> object:
+            blob = cv2.dnn.blobFromImage(read_image(path), 1 / 255, PEER_INPUT_SIZE, swapRB=True)
+            background, lane = session.run(["ll"], {"images": blob})[0][0]
+            return lane > background
+
+        peer = _pace(sorted(inputs.paths["folder"].iterdir())[:FEWEST_FRAMES], lane_mask)
+        own = inputs.milliseconds("lanes", "folder")
+    yield Figure("TwinLiteNet in ONNX Runtime, 720p JPEG files, two cores", peer, "ms")
+    yield Figure("lanes against that", peer / own, "×", at_least=4)
+
+
+def _pace(items: Iterable[T], work: Callable[[T], object]) -> float:
+    """Milliseconds an item, after the first."""
+    ends = []
+    for item in items:
+        work(item)
+        ends.append(time.perf_counter())
+    return 1000 * (ends[-1] - ends[0]) / (len(ends) - 1)
+
+
+@contextmanager
+def _on_two_cores() -> Iterator[None]:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:2])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)

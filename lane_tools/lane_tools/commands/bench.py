@@ -1,0 +1,35 @@
+"""`laneway bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lane_tools.app import app
+from lane_tools.options import Overwrite
+
+SUITES = ("lanes", "taxiway", "steering", "commands", "live", "rendering", "evaluation", "training")
+
+
+@app.command()
+def bench(
+    suites: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SUITE]...", help=f"Any of {', '.join(SUITES)}. All by default."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")] = None,
+    peer: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL.onnx", exists=True, dir_okay=False, help="TwinLiteNet, to compare with."),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Only check that the suites run.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Time every pipeline through every interface, on this machine."""
+    from lane_core.errors import LanewayError
+    from lane_tools.bench.report import run_suites
+
+    for suite in suites or ():
+        if suite not in SUITES:
+            raise LanewayError(f"there is no suite '{suite}': choose from {', '.join(SUITES)}")
+    run_suites(suites or SUITES, out, overwrite, quick, peer)
