@@ -15,7 +15,7 @@ RUN --mount=type=bind,target=/source \
 COPY . source
 # The ROS packages, cv_bridge above all, are built for NumPy 1. colcon installs Laneway itself, and it runs
 # in the virtual environment so that the nodes do too.
-# hadolint ignore=DL3013,SC1090
+# hadolint ignore=DL3013,SC1090,SC3046
 RUN python3 -m venv --system-site-packages venv \
     && pip install ./source hypothesis "numpy<2" \
     && pip uninstall -y laneway \

@@ -1,6 +1,8 @@
 """The `main` of a node: start, spin, and stop in good order on Ctrl-C or SIGTERM."""
 
+import ctypes
 import gc
+import platform
 import signal
 import socket
 import sys
@@ -16,6 +18,8 @@ from rclpy.signals import SignalHandlerOptions
 from lane_core.errors import LanewayError
 from lane_core.ros.managed_node import ManagedNode
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
 
 def run_node(create: Callable[[], Node]) -> None:
     """The node's `destroy_node` runs while ROS is still up, so that it can send a last message."""
@@ -25,6 +29,7 @@ def run_node(create: Callable[[], Node]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     cv2.setNumThreads(1)  # Several nodes share a small CPU.
+    reuse_image_memory()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = create()
@@ -42,6 +47,14 @@ def run_node(create: Callable[[], Node]) -> None:
         signal.set_wakeup_fd(-1)
         # Python restores the default action while it exits, and launch sends a second SIGINT about then.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def reuse_image_memory() -> None:
+    """glibc gives each freed image back to the kernel, and faulting it in again costs 2 ms at 720p."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(M_TRIM_THRESHOLD, 128 << 20)
 
 
 def _spin_until_signal(node: Node, signalled: socket.socket, wakeup: socket.socket) -> None:

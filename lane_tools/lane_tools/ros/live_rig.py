@@ -28,6 +28,7 @@ from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.image_messages import camera_info_fields, compressed_image_fields, image_fields
 from lane_core.ros.messages import message_type, seconds, to_message, to_stamp
+from lane_core.ros.process import reuse_image_memory
 from lane_core.ros.subscriptions import LATCHED
 from lane_core.static_frames import CAMERA_FRAME, mount_fields
 
@@ -77,7 +78,7 @@ class LiveRig:
         kind, encode = (CompressedImage, compressed_image_fields) if compressed else (Image, image_fields)
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         topic = "/camera/image_raw" + "/compressed" * compressed
-        publisher = self._node.create_publisher(kind, topic, QoSProfile(depth=1, reliability=reliability))
+        publisher = self._node.create_publisher(kind, topic, QoSProfile(depth=10, reliability=reliability))
         messages = [
             to_message(kind, {**encode(image), "header": {"frame_id": CAMERA_FRAME}}) for image in images
         ]
@@ -137,6 +138,7 @@ def live_rig(programs: Sequence[Program], results: Mapping[str, str]) -> Iterato
     with ExitStack() as stack:
         processes = [start_process(program, output=subprocess.DEVNULL) for program in programs]
         stack.callback(stop_processes, processes)
+        reuse_image_memory()
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         stack.callback(rclpy.shutdown)
         yield LiveRig(processes, results)
