@@ -19,9 +19,10 @@ GRID_ROWS = 144
 CONFIRMATION_S = 0.06
 POSITION_TIME_S = 0.07
 MOTION_TIME_S = 0.25
-# The next four are sideways distances in camera heights.
+BUMP = 0.03
+"""A fraction of the image's height."""
+# The next three are sideways distances in camera heights.
 MATCH_GATE = 0.5
-MATCH_GATE_PER_HEIGHT_ASIDE = 0.15
 FOLLOW_AT_ONCE = 0.4
 SIDE_HYSTERESIS = 0.04
 
@@ -82,15 +83,16 @@ class LaneTracker:
         shared = residuals == residuals
         residuals[~shared] = 0.0
         # One camera height sideways is as many pixels as a row is below the horizon.
-        scale = shared @ np.maximum(rows - self.horizon, 1.0)
-        distances = np.where(scale > 0, np.abs(residuals).sum(axis=2) / np.maximum(scale, 1.0), np.inf)
+        scale = shared @ np.maximum(rows - self.horizon, 1.0) + 1e-9
+        apart, overlap = np.abs(residuals).sum(axis=2), shared.sum(axis=2)
         aside = np.array([abs(near_slope(detection.points)) for detection in detections])
-        costs = distances / (MATCH_GATE + MATCH_GATE_PER_HEIGHT_ASIDE * aside)
+        # A bump moves the picture up or down, which along a row is far for a line that lies nearly level.
+        costs = (apart + 1e-6) / (MATCH_GATE * scale + overlap * (BUMP * rows[-1] * aside))
         pairs = list(_cheapest_pairs(costs))
         for index, found in pairs:
             track, detection, common = self._tracks[index], detections[found], shared[index, found]
             kept = math.exp(-track.unseen_for / POSITION_TIME_S)
-            kept *= max(0.0, 1 - distances[index, found] / FOLLOW_AT_ONCE)
+            kept *= max(0.0, 1 - apart[index, found] / scale[index, found] / FOLLOW_AT_ONCE)
             residual = np.interp(detection.points[:, 1], rows[common], residuals[index, found][common])
             track.points = _shifted(detection.points, -kept * residual)
             track.confidence = detection.confidence
@@ -99,7 +101,6 @@ class LaneTracker:
         used = [found for _, found in pairs]
         if pairs:
             chosen = [index for index, _ in pairs], used
-            # A bump moves lines far to the side by many pixels, so they count for little.
             weights = 1 / (1 + aside[used] ** 2)
             drift = _line_through(rows, weights @ residuals[chosen], weights @ shared[chosen])
             self._motion += drift * _motion_gain(elapsed)

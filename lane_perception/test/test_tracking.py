@@ -128,3 +128,11 @@ def test_any_scribbles_give_finite_ordered_lanes(seed, fps):
         assert np.isfinite(list(vars(result.state).values())).all()
         assert all(np.isfinite([*lane.image_points, *lane.ground_points]).all() for lane in result.lanes)
         result.draw(PICTURES[0].copy())
+
+
+def test_ids_survive_a_bumpy_road_at_a_low_frame_rate():
+    pitches = CAMERA.mount.pitch + np.radians(1.0) * np.sin(np.arange(40) * 0.9)
+    script = [
+        detections([*LINES, -9], replace(CAMERA, mount=replace(CAMERA.mount, pitch=p))) for p in pitches
+    ]
+    assert all(ids(result) == [1, 2, 3, 4, 5] for result in play(script, fps=10))

@@ -8,14 +8,18 @@ import typer
 from lane_tools.app import app
 from lane_tools.options import Overwrite
 
-SUITES = ("lanes", "taxiway", "steering", "commands", "live", "rendering", "evaluation", "training")
+USUAL_SUITES = ("lanes", "taxiway", "steering", "commands", "live", "rendering", "evaluation", "training")
+SUITES = (*USUAL_SUITES, "soak")
 
 
 @app.command()
 def bench(
     suites: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SUITE]...", help=f"Any of {', '.join(SUITES)}. All by default."),
+        typer.Argument(
+            metavar="[SUITE]...",
+            help=f"Any of {', '.join(SUITES)}. All but soak, which takes 30 minutes, by default.",
+        ),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")] = None,
     peer: Annotated[
@@ -32,4 +36,4 @@ def bench(
     for suite in suites or ():
         if suite not in SUITES:
             raise LanewayError(f"there is no suite '{suite}': choose from {', '.join(SUITES)}")
-    run_suites(suites or SUITES, out, overwrite, quick, peer)
+    run_suites(suites or USUAL_SUITES, out, overwrite, quick, peer)
