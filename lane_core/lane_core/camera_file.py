@@ -79,9 +79,14 @@ def camera_yaml(camera: Camera) -> str:
 
 
 def _parse(document: object, rectified: bool) -> tuple[Intrinsics | None, Mount | None]:
-    if not isinstance(document, dict) or not {"camera_matrix", "mount"} & set(document):
+    document = {str(key).lower(): v for key, v in document.items()} if isinstance(document, dict) else {}
+    if not {"camera_matrix", "mount"} & set(document):
         raise LanewayError("it has neither a camera_matrix nor a mount")
-    lens = _lens(_Calibration.checked(document), rectified) if set(document) != {"mount"} else None
+    lens = (
+        _lens(_Calibration.checked(document), rectified)
+        if set(document) & set(_Calibration.model_fields)
+        else None
+    )
     if "mount" not in document:
         return lens, None
     try:

@@ -1,7 +1,6 @@
 """Image files and their bytes, as 8-bit BGR."""
 
 import io
-import warnings
 from pathlib import Path
 
 import cv2
@@ -16,9 +15,6 @@ MAX_PIXELS = 128_000_000
 MAX_FILE_BYTES = 1 << 30
 JPEG_QUALITY = 92
 END_MARKS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND"}
-
-# MAX_PIXELS is the limit here, and Pillow's lower one would only add a warning.
-warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 
 
 def check_size(width: int, height: int) -> None:

@@ -5,6 +5,7 @@ import os
 import pkgutil
 import signal
 import sys
+import warnings
 
 from lane_core.errors import LanewayError
 from lane_tools import commands
@@ -15,6 +16,7 @@ def main() -> None:
     # Left alone, OpenCV prints its own lines about a damaged file, and BLAS starts threads that spin.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # About large photos and odd EXIF, which both read.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As on Ctrl-C, files are closed readable.
     for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
         importlib.import_module(module.name)

@@ -131,9 +131,13 @@ def _assign(values: dict[str, Any], kind: Any, names: list[str], text: str) -> N
     fields = getattr(kind, "model_fields", {})
     if name not in fields:
         raise LanewayError(f"--set: there is no setting {name!r}; there are {', '.join(fields) or 'none'}")
-    if rest:
-        current = values.get(name, fields[name].get_default(call_default_factory=True))
-        values[name] = dict(current) if hasattr(fields[name].annotation, "model_fields") else {}
-        _assign(values[name], fields[name].annotation, rest, text)
+    field = fields[name]
+    if hasattr(field.annotation, "model_fields"):
+        if not rest:
+            raise LanewayError(f"--set: {name} is a group of {', '.join(field.annotation.model_fields)}")
+        values[name] = dict(values.get(name, field.get_default(call_default_factory=True)))
+        _assign(values[name], field.annotation, rest, text)
+    elif rest:
+        raise LanewayError(f"--set: {name} has no setting {rest[0]!r}")
     else:
         values[name] = text[1:-1].split(",") if text.startswith("[") and text.endswith("]") else text

@@ -12,7 +12,7 @@ from lane_core.errors import LanewayError
 from lane_core.image_messages import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, decode_image
 from lane_core.pipeline import Frame
 from lane_core.sources import FrameSource
-from lane_core.static_frames import CAMERA_FRAME
+from lane_core.static_frames import CAMERA_FRAME, TF_MESSAGE_TYPE
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ def camera_topics(bag: Bag, asked: str | None, option: str) -> tuple[str, list[s
 def bag_source(bag: Bag, rig: CameraRig, topic: str | None = None) -> FrameSource:
     topic, infos = camera_topics(bag, topic, "--topic")
     # These hold from the start, even if the recorder got the first images before them.
-    for _, transforms in bag.messages([name for name in bag.topics if name.split("/")[-1] == "tf_static"]):
+    for _, transforms in bag.messages(
+        [name for name in bag.topics_of(TF_MESSAGE_TYPE) if "tf_static" in name]
+    ):
         rig.add_transforms(transforms)
     for _, info in islice(bag.messages(infos), 1):
         rig.add_camera_info(info)

@@ -1,4 +1,4 @@
-"""Message types for bags: Jazzy's standard ones, lane_msgs, and plain `Fields` turned into either."""
+"""Message types for bags: the standard ones, lane_msgs, and plain `Fields` turned into either."""
 
 from functools import cache
 from pathlib import Path
@@ -12,38 +12,41 @@ from rosbags.typesys.store import Typestore
 from lane_core.pipeline import Fields
 
 LANE_MSGS = Path(__file__).parent.parent / "msg"
-# Recorded steering often has these types, and bags from before Iron hold no definitions.
-ACKERMANN_MSGS = {
-    "ackermann_msgs/msg/AckermannDrive": "float32 steering_angle\nfloat32 steering_angle_velocity\n"
-    "float32 speed\nfloat32 acceleration\nfloat32 jerk",
-    "ackermann_msgs/msg/AckermannDriveStamped": "std_msgs/Header header\nAckermannDrive drive",
+# What rosbags lacks: the first for ROS 1 only.
+OUTSIDE_MSGS = {
+    "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
+    "ackermann_msgs": {
+        "AckermannDrive": "float32 steering_angle\nfloat32 steering_angle_velocity\n"
+        "float32 speed\nfloat32 acceleration\nfloat32 jerk",
+        "AckermannDriveStamped": "std_msgs/Header header\nAckermannDrive drive",
+    },
 }
 ARRAY_ITEMS = {"byte": "int8", "char": "uint8"}
 
 
-@cache
-def known_types() -> Typestore:
-    store = get_typestore(Stores.ROS2_JAZZY)
-    ours = {f"lane_msgs/msg/{path.stem}": path.read_text("utf-8") for path in LANE_MSGS.glob("*.msg")}
-    for name, text in (ours | ACKERMANN_MSGS).items():
-        store.register(get_types_from_msg(text, name))
-    return store
+def types_for(name: str, ros1: bool = False) -> Typestore:
+    """A store that knows this type. A package's own texts are parsed only when needed."""
+    package = name.partition("/")[0]
+    return _store(package if package in ("lane_msgs", *OUTSIDE_MSGS) else "", ros1)
 
 
 @cache
-def defined_types(name: str, definition: str) -> Typestore:
-    """The types as the bag itself defines them, which holds even where they have changed since."""
-    store = get_typestore(Stores.EMPTY)
-    store.register(get_types_from_msg(definition, name))
+def _store(package: str, ros1: bool) -> Typestore:
+    store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+    texts = OUTSIDE_MSGS.get(package, {})
+    if package == "lane_msgs":
+        texts = {path.stem: path.read_text("utf-8") for path in LANE_MSGS.glob("*.msg")}
+    for name, text in texts.items():
+        store.register(get_types_from_msg(text, f"{package}/msg/{name}"))
     return store
 
 
 def serialize(name: str, fields: Fields) -> bytes:
-    return bytes(known_types().serialize_cdr(_message(name, fields), name))
+    store = types_for(name)
+    return bytes(store.serialize_cdr(_message(store, name, fields), name))
 
 
-def _message(name: str, fields: Any) -> Any:
-    store = known_types()
+def _message(store: Typestore, name: str, fields: Any) -> Any:
     if not isinstance(fields, dict):  # A point, with or without its height.
         return store.types[name](*map(float, fields), *[0.0] * (3 - len(fields)))
     layout = dict(store.fielddefs[name][1])
@@ -51,21 +54,21 @@ def _message(name: str, fields: Any) -> Any:
         raise KeyError(f"{name} has no field {unknown.pop()}")
     if name == "geometry_msgs/msg/Quaternion":
         fields = {"w": 1.0} | fields
-    return store.types[name](**{key: _value(*kind, fields.get(key)) for key, kind in layout.items()})
+    return store.types[name](**{key: _value(store, *kind, fields.get(key)) for key, kind in layout.items()})
 
 
-def _value(node: Nodetype, detail: Any, value: Any) -> Any:
+def _value(store: Typestore, node: Nodetype, detail: Any, value: Any) -> Any:
     if node == Nodetype.NAME:
-        return _message(detail, {} if value is None else value)
+        return _message(store, detail, {} if value is None else value)
     if node == Nodetype.BASE:
         convert = {"string": str, "bool": bool, "float32": float, "float64": float}.get(detail[0], int)
         return convert() if value is None else convert(value)
     (item_node, item), length = detail
     if value is None:
-        value = [_value(item_node, item, None)] * length if node == Nodetype.ARRAY else []
+        value = [_value(store, item_node, item, None)] * length if node == Nodetype.ARRAY else []
         if item_node == Nodetype.NAME:
             return value
     if item_node == Nodetype.BASE and item[0] != "string":
         return np.ascontiguousarray(value, ARRAY_ITEMS.get(item[0], item[0]))
     items = value.tolist() if isinstance(value, np.ndarray) else value
-    return [_value(item_node, item, entry) for entry in items]
+    return [_value(store, item_node, item, entry) for entry in items]

@@ -10,9 +10,8 @@ from typing import Any
 
 import yaml
 from rosbags import rosbag1, rosbag2
-from rosbags.interfaces import Connection, MessageDefinitionFormat
 
-from lane_core.bags.message_types import defined_types, known_types
+from lane_core.bags.message_types import types_for
 from lane_core.bags.records import Record, Topic
 from lane_core.bags.salvage import scan_mcap, scan_ros1, scan_sqlite, zstd
 from lane_core.errors import LanewayError
@@ -63,7 +62,7 @@ class Bag:
         for record in self.records(topics):
             topic = record.topic
             try:
-                types = defined_types(topic.type, topic.definition) if topic.definition else known_types()
+                types = types_for(topic.type, self.is_ros1)
                 deserialize = types.deserialize_ros1 if self.is_ros1 else types.deserialize_cdr
                 message = deserialize(record.data, topic.type)
             except Exception:  # Generated parsers fail in many ways on damaged bytes.
@@ -98,11 +97,13 @@ class _StorageFile:
         self._scan = SCANS[path.suffix.lower()]
         self.is_ros1 = self._scan is scan_ros1
         path.open("rb").close()  # A missing or forbidden file is not a damaged one.
+        if (log := path.with_name(f"{path.name}-wal")).exists() and log.stat().st_size:
+            faults.add(f"{shown_as} was not closed: its last messages are still in {log.name}")
         self.counts: Counter[Topic] = Counter()
         try:
             with self._reader() as reader:
                 for connection in reader.connections:
-                    self.counts[_topic(connection)] += connection.msgcount
+                    self.counts[Topic(connection.topic, connection.msgtype)] += connection.msgcount
             self._indexed = True
         except Exception:  # Besides its own errors, rosbags lets those of struct, SQLite and codecs out.
             self._indexed = False
@@ -122,7 +123,7 @@ class _StorageFile:
         with self._reader() as reader:
             wanted = [connection for connection in reader.connections if connection.topic in topics]
             for connection, time, data in reader.messages(wanted):
-                yield Record(_topic(connection), time, data)
+                yield Record(Topic(connection.topic, connection.msgtype), time, data)
 
     def _guarded(self, records: Iterator[Record]) -> Iterator[Record]:
         try:
@@ -132,8 +133,3 @@ class _StorageFile:
                 yield record._replace(data=zstd.decompress(record.data)) if packed else record
         except Exception:
             self._faults.add(f"{self._shown_as} is truncated or damaged")
-
-
-def _topic(connection: Connection) -> Topic:
-    definition = connection.msgdef.data if connection.msgdef.format == MessageDefinitionFormat.MSG else ""
-    return Topic(connection.topic, connection.msgtype, definition)

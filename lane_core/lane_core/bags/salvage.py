@@ -36,18 +36,17 @@ ROS1_MESSAGE, ROS1_CHUNK, ROS1_CONNECTION = b"\x02", b"\x05", b"\x07"
 
 
 def scan_mcap(path: Path) -> Iterator[Record]:
-    schemas: dict[int, tuple[str, str]] = {0: ("", "")}
+    schemas: dict[int, str] = {0: ""}
     channels: dict[int, Topic] = {}
     with path.open("rb") as file:
         _expect(file, MCAP_MAGIC)
         for kind, body in _mcap_records(file):
             if kind == MCAP_SCHEMA:
                 (key,) = _unpack(body, "<H")
-                name, encoding, text = (_sized(body).decode() for _ in range(3))
-                schemas[key] = name, text if encoding == "ros2msg" else ""
+                schemas[key] = _sized(body).decode()
             elif kind == MCAP_CHANNEL:
                 key, schema = _unpack(body, "<HH")
-                channels[key] = Topic(_sized(body).decode(), *schemas[schema])
+                channels[key] = Topic(_sized(body).decode(), schemas[schema])
             elif kind == MCAP_MESSAGE:
                 key, _, time, _ = _unpack(body, "<HIQQ")
                 yield Record(channels[key], time, body.read())
@@ -62,10 +61,8 @@ def scan_ros1(path: Path) -> Iterator[Record]:
         _expect(file, ROS1_MAGIC)
         for header, data in _ros1_records(file):
             if header["op"] == ROS1_CONNECTION:
-                details = _ros1_header(data)
-                name = details["type"].decode().replace("/", "/msg/")
-                topic = Topic(header["topic"].decode(), name, details["message_definition"].decode())
-                connections[header["conn"]] = topic
+                kind = _ros1_header(data)["type"].decode().replace("/", "/msg/")
+                connections[header["conn"]] = Topic(header["topic"].decode(), kind)
             elif header["op"] == ROS1_MESSAGE:
                 seconds, nanoseconds = struct.unpack("<II", header["time"])
                 yield Record(connections[header["conn"]], seconds * 10**9 + nanoseconds, data)

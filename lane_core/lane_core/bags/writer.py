@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rosbags import interfaces, rosbag2
 
-from lane_core.bags.message_types import known_types, serialize
+from lane_core.bags.message_types import serialize, types_for
 from lane_core.camera import Intrinsics, Mount
 from lane_core.image_messages import CAMERA_INFO_TYPE, camera_info_fields
 from lane_core.pipeline import Fields
@@ -41,7 +41,7 @@ class BagWriter:
         if topic not in self._connections:
             profiles = [LATCHED] if type_name == TF_MESSAGE_TYPE else []
             self._connections[topic] = self._writer.add_connection(
-                topic, type_name, typestore=known_types(), offered_qos_profiles=profiles
+                topic, type_name, typestore=types_for(type_name), offered_qos_profiles=profiles
             )
         self._writer.write(self._connections[topic], time_ns, serialize(type_name, fields))
 

@@ -58,10 +58,14 @@ def record(
 def convert(
     source: SourceOptions,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The bag to write.")],
+    split: Annotated[
+        Literal["train", "test"] | None,
+        typer.Option(help="INPUT is a lane dataset: take this part, with labels."),
+    ] = None,
     raw: Raw = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Make a ROS 2 bag of a video, images, a driving log or another bag's camera."""
+    """Make a ROS 2 bag of a video, images, a lane dataset, a driving log or another bag's camera."""
     from lane_tools.batch import check_complete, frames_text, note_camera, with_progress
     from lane_tools.recording.datasets import open_takes
     from lane_tools.recording.takes import write_bag
@@ -69,7 +73,7 @@ def convert(
     if source.path.resolve().is_relative_to(out.resolve()):
         raise LanewayError(f"the bag would replace {source.path}: choose another --out")
     rig = source.camera.rig()
-    frames, takes = open_takes(source, rig)
+    frames, takes = open_takes(source, rig, split)
     count = write_bag(with_progress(takes, frames.count, "converting"), out, overwrite, raw)
     check_complete(frames, count, out)
     print(f"{frames_text(count)}: {out}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from lane_core.arrays import Array
 from lane_core.pipeline import Fields, Frame
+from lane_perception.metrics import hit_counts
 from lane_tools.replay.truth import Truth
 
 EGO_ROW = 0.8
@@ -105,12 +106,9 @@ class Measurer:
                 columns = [np.interp(EGO_ROW * height, *lane["image_points"][::-1, ::-1].T) for lane in ego]
                 values["lane_centre"] = float(np.mean(columns))
         if truth.lanes is not None:
-            from lane_perception.metrics import culane_counts
-
-            found = [lane["image_points"] for lane in lanes]
-            values["hits"], values["false"], values["missed"] = culane_counts(
-                found, truth.lanes, (width, height)
-            )
+            lines = [lane["image_points"] for lane in lanes]
+            hits, found, true = hit_counts(lines, truth.lanes, (width, height), "culane").tolist()
+            values |= {"hits": hits, "false": found - hits, "missed": true - hits}
         return values
 
 

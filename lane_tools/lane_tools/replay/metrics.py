@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from lane_core.arrays import Array
 from lane_core.errors import LanewayError
+from lane_perception.metrics import precision_recall_f1
 from lane_tools.replay.measures import QUANTITIES, Series
 
 METRICS_FILE = "metrics.json"
@@ -111,10 +112,10 @@ def _figures(series: Series) -> Iterator[_Figure]:
     if "state_valid" in series:
         yield "lane_state_availability", _mean(series["state_valid"]), "", "higher", 0.005
     if "hits" in series:
-        hits, false, missed = (float(np.nansum(series[name])) for name in ("hits", "false", "missed"))
-        scores = {"precision": false, "recall": missed, "f1": (false + missed) / 2}
-        for name, mistakes in scores.items():
-            yield f"lane_{name}", hits / (hits + mistakes) if hits + mistakes else 1.0, "", "higher", 0.005
+        hits, false, missed = (np.nansum(series[name]) for name in ("hits", "false", "missed"))
+        scores = precision_recall_f1(np.array([[hits, hits + false, hits + missed]])).tolist()
+        for name, score in zip(("precision", "recall", "f1"), scores, strict=True):
+            yield f"lane_{name}", score, "", "higher", 0.005
     if "id_changes" in series:
         yield "ego_id_changes", float(np.nansum(series["id_changes"])), "", "lower", 1
     for name, (_, unit, resolution) in QUANTITIES.items():

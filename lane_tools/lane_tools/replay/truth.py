@@ -51,9 +51,7 @@ class BagTruth:
         lanes = self._lanes.at(frame) if self._lanes else None
         return Truth(
             state if state and state.valid else None,
-            [np.reshape([(p.x, p.y) for p in lane.image_points], (-1, 2)) for lane in lanes.lanes]
-            if lanes
-            else None,
+            _image_lines(lanes) if lanes else None,
             _steering_at(self._steering, frame.stamp) if self._steering else None,
         )
 
@@ -83,6 +81,11 @@ def _follow(bag: Bag, topic: str) -> _Follower | None:
     if len(names) > 1:
         raise LanewayError(f"{bag.path} holds the truth of several vehicles: {', '.join(names)}")
     return _Follower(bag, names[0]) if names else None
+
+
+def _image_lines(message: Any) -> list[Points]:
+    lines = (np.array([(point.x, point.y) for point in lane.image_points]) for lane in message.lanes)
+    return [line for line in lines if len(line) > 1 and np.isfinite(line).all()]
 
 
 def _steering_at(steering: RecordedSteering, stamp: float) -> tuple[float, float] | None:
