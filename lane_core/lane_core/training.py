@@ -11,7 +11,7 @@ from typing import Any
 import lightning
 import onnx
 import torch
-from lightning.pytorch.callbacks import ModelCheckpoint, RichProgressBar
+from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
@@ -50,7 +50,7 @@ def fit(module: lightning.LightningModule, folder: Path, resume: bool, **trainer
     )
     defaults: dict[str, Any] = {
         "precision": "bf16-mixed" if _has_bfloat16() else "32-true",
-        "callbacks": [saver, RichProgressBar()],
+        "callbacks": [saver],
         "logger": CSVLogger(folder, name="metrics"),
         "plugins": [_WholeCheckpoints()],
         "enable_model_summary": False,
@@ -61,7 +61,7 @@ def fit(module: lightning.LightningModule, folder: Path, resume: bool, **trainer
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")
         trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None)
-        trainer.save_checkpoint(checkpoint)
+        trainer.save_checkpoint(checkpoint, weights_only=False)
 
 
 def _has_bfloat16() -> bool:

@@ -1,0 +1,63 @@
+"""Lane boundaries in one image, with no memory of earlier ones."""
+
+from pathlib import Path
+from typing import Protocol
+
+import cv2
+from pydantic import Field
+
+from lane_core.arrays import Array, Image
+from lane_core.errors import LanewayError
+from lane_core.inference import InferenceSettings, Network
+from lane_core.model_file import ModelInfo, open_model
+from lane_perception.decoding import Detection, decode
+
+__all__ = ["SHIPPED_MODELS", "Detection", "DetectorSettings", "LaneDetector"]
+
+SHIPPED_MODELS = Path(__file__).parent / "models"
+
+
+class DetectorSettings(InferenceSettings):
+    model: str = Field("default", description="default, erf, or the path of a model file.")
+    min_confidence: float = Field(0.45, ge=0.01, le=1, description="Weaker lanes are dropped.")
+
+
+class Runner(Protocol):
+    info: ModelInfo
+    backend: str
+
+    def run(self, image: Image) -> dict[str, Array]: ...
+
+
+class LaneDetector:
+    def __init__(self, settings: DetectorSettings | None = None, runner: Runner | None = None) -> None:
+        self.settings = settings or DetectorSettings()
+        self.runner = runner or _runner(self.settings)
+
+    def detect(self, image: Image) -> list[Detection]:
+        """The boundaries in an 8-bit BGR image of any size, most confident first."""
+        if image.ndim != 3 or image.shape[2] != 3 or image.dtype != "uint8" or not image.size:
+            raise LanewayError(f"expected an 8-bit BGR image, not {image.dtype} of shape {image.shape}")
+        outputs = self.runner.run(shrink(image, self.runner.info.input_size))
+        return decode(outputs, (image.shape[1], image.shape[0]), self.settings.min_confidence)
+
+
+def shrink(image: Image, size: tuple[int, int]) -> Image:
+    """Resize without skipping thin paint, in a fraction of the time that INTER_AREA takes at odd ratios."""
+    if image.shape[1] > 3 * size[0]:
+        image = cv2.resize(image, (2 * size[0], 2 * size[1]))
+    return cv2.resize(image, size)
+
+
+def _runner(settings: DetectorSettings) -> Runner:
+    float_weights = settings.model.endswith(".safetensors")
+    on_cuda = settings.backend == "cuda"
+    if not float_weights and not (on_cuda and settings.model == "default"):
+        return Network(open_model(settings.model, "lanes", SHIPPED_MODELS), settings)
+    try:
+        from lane_perception.network.runner import CudaRunner, EagerRunner
+        from lane_perception.network.weights import load_weights
+    except ModuleNotFoundError as error:
+        raise LanewayError(f"float weights and CUDA need {error.name}: install the train extra") from None
+    network, info = load_weights(settings.model)
+    return CudaRunner(network, info) if on_cuda else EagerRunner(network, info)

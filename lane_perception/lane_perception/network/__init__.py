@@ -1,0 +1,1 @@
+"""CondLaneNet in torch."""

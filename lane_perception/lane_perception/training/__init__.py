@@ -1,0 +1,1 @@
+"""Training, self-labelling and export of lane models."""

@@ -1,0 +1,132 @@
+"""Trains a lane network with Lightning."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import lightning
+import torch
+from numpy.random import Generator
+from pydantic import Field
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from lane_core.arrays import Array
+from lane_core.settings import Settings
+from lane_core.training import fit
+from lane_perception.architectures import Architecture
+from lane_perception.network.condlanenet import CondLaneNet
+from lane_perception.training.examples import Examples, Source
+from lane_perception.training.losses import losses
+from lane_perception.training.targets import encode
+from lane_perception.training.viewpoints import Example
+
+WARM_UP_SHARE = 0.04
+# Pretrained features are worth keeping, and a transformer's are easily destroyed.
+BACKBONE_RATES = {"slim": 0.5, "teacher": 0.06, "erf": 1.0}
+
+
+class Schedule(Settings):
+    steps: int = Field(10_000, ge=1)
+    batch_size: int = Field(16, ge=2, description="On each device.")
+    learning_rate: float = Field(1e-3, gt=0)
+    workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 16) - 1, ge=0)
+    devices: int = Field(1, ge=1)
+    machines: int = Field(1, ge=1)
+    seed: int = Field(0, ge=0)
+
+
+class Training(lightning.LightningModule):
+    def __init__(
+        self,
+        network: nn.Module,
+        objective: Callable[[Any, dict[str, Tensor]], dict[str, Tensor]],
+        examples: Examples,
+        schedule: Schedule,
+        backbone_rate: float = 1.0,
+    ) -> None:
+        super().__init__()
+        self.network = network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        self.objective, self.examples, self.schedule = objective, examples, schedule
+        self.backbone_rate = backbone_rate
+
+    def run(self, folder: Path, resume: bool, quiet: bool = False) -> None:
+        schedule = self.schedule
+        fit(
+            self,
+            folder,
+            resume,
+            enable_progress_bar=not quiet,
+            max_steps=schedule.steps,
+            devices=schedule.devices,
+            num_nodes=schedule.machines,
+            use_distributed_sampler=False,
+            gradient_clip_val=5.0,
+            log_every_n_steps=min(50, schedule.steps),
+        )
+
+    def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
+        parts = self.objective(self.network, batch)
+        total = torch.stack(list(parts.values())).sum()
+        if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
+            self.log_dict(parts)
+            self.log("loss", total, prog_bar=True)
+        return total
+
+    def train_dataloader(self) -> DataLoader:
+        schedule, devices = self.schedule, self.trainer.world_size
+        a_step = schedule.batch_size * devices
+        # After a resume Lightning counts on from the saved step, so the stream keeps its full length.
+        first = self.global_step * a_step + self.global_rank
+        return DataLoader(
+            self.examples,
+            schedule.batch_size,
+            sampler=range(first, first + schedule.steps * a_step, devices),
+            num_workers=schedule.workers,
+            pin_memory=self.device.type == "cuda",
+            worker_init_fn=_use_one_thread,
+        )
+
+    def configure_optimizers(self) -> Any:
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, parameter in self.network.named_parameters():
+            rate = self.backbone_rate if name.startswith("backbone.body") else 1.0
+            groups.setdefault((rate, 0.05 if parameter.ndim > 1 else 0.0), []).append(parameter)
+        optimizer = torch.optim.AdamW(
+            {"params": parameters, "lr": rate * self.schedule.learning_rate, "weight_decay": decay}
+            for (rate, decay), parameters in groups.items()
+        )
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate(self.progress(step)))
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
+
+    def progress(self, step: int) -> float:
+        return (step + 0.5) / self.schedule.steps
+
+
+def lane_training(
+    network: CondLaneNet, sources: Sequence[Source], schedule: Schedule, fine_tuning: bool = False
+) -> Training:
+    architecture = network.architecture
+    examples = Examples(sources, architecture.input_size, partial(_encode, architecture), schedule.seed)
+    training = Training(network, losses, examples, schedule, BACKBONE_RATES.get(network.name, 0.5))
+    if fine_tuning:  # Statistics from a few frames of one camera would make the model forget the others.
+        for module in network.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.eval()
+    return training
+
+
+def _encode(architecture: Architecture, example: Example, rng: Generator) -> dict[str, Array]:
+    return encode(example, architecture, rng)
+
+
+def _rate(progress: float) -> float:
+    return min(progress / WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * min(progress, 1.0))) / 2
+
+
+def _use_one_thread(_: int) -> None:
+    cv2.setNumThreads(1)

@@ -1,0 +1,65 @@
+"""`laneway eval lanes` and `laneway eval study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lane_core.files import atomic_path, claim_file
+from lane_tools.app import evaluate
+from lane_tools.commands.lane_training import Datasets, Folder, ScheduleOptions
+from lane_tools.options import Overwrite, option_groups
+
+
+@evaluate.command("lanes")
+def eval_lanes(
+    datasets: Datasets,
+    model: Annotated[str, typer.Option(metavar="NAME|PATH")] = "default",
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score these instead: lanes.jsonl or TuSimple's form.")
+    ] = None,
+    cameras: Annotated[
+        bool, typer.Option("--cameras", help="F1 with the frames re-imaged as other cameras.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Score lanes on each dataset's test split with its own metric, with 95% intervals."""
+    from lane_core.errors import LanewayError
+    from lane_perception import evaluation
+    from lane_perception.datasets import open_dataset
+    from lane_perception.detector import DetectorSettings, LaneDetector
+    from lane_perception.reimaging import evaluate_views
+    from lane_tools.batch import with_progress
+    from lane_tools.results import write_json
+
+    if predictions and cameras:
+        raise LanewayError("--cameras needs a model to run: leave out --predictions")
+    if out:
+        claim_file(out, overwrite)
+    if predictions:
+        find = evaluation.stored_finder(predictions)
+    else:
+        find = evaluation.finder_of(LaneDetector(DetectorSettings.checked({"model": model})))
+    score = evaluate_views if cameras else evaluation.evaluate
+    report = []
+    for dataset in [open_dataset(path, "test") for path in datasets]:
+        figures = score(find, dataset, lambda samples: with_progress(samples, len(samples), "Scoring"))
+        typer.echo(f"{dataset.name}, {len(dataset.samples)} frames")
+        for name, estimate in figures.items():
+            typer.echo(f"  {name:20}{estimate}")
+        report.append({"dataset": dataset.name, **{name: e._asdict() for name, e in figures.items()}})
+    if out:
+        write_json(out, {"scored": str(predictions or model), "datasets": report})
+
+
+@evaluate.command("study")
+@option_groups
+def study(datasets: Datasets, out: Folder, options: ScheduleOptions) -> None:
+    """Train on each dataset and test on each. Finished runs in --out are kept, so this also resumes."""
+    from lane_tools.lane_study import Study
+
+    tables = Study(datasets, out, options.schedule()).run()
+    with atomic_path(out / "study.md") as partial:
+        partial.write_text(tables, encoding="utf-8")
+    typer.echo(tables)
