@@ -44,5 +44,5 @@ def _is_blank(image: Image) -> bool:
     samples = cv2.resize(image, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)
     grey = cv2.resize(cv2.cvtColor(samples, cv2.COLOR_BGR2GRAY), THUMBNAIL, interpolation=cv2.INTER_AREA)
     levels = np.sort(grey, axis=None)
-    outliers = len(levels) // 100  # Such as a clock printed on a black picture.
+    outliers = len(levels) // 50  # Such as a clock printed on a black picture.
     return int(levels[-1 - outliers]) - int(levels[outliers]) < LEAST_CONTRAST

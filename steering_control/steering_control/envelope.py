@@ -1,4 +1,4 @@
-"""The safety envelope, which every source passes: when the vehicle may move at all, and within what limits."""
+"""The safety envelope, which every source passes: when the vehicle may move, and within what limits."""
 
 import math
 

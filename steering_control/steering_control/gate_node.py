@@ -1,6 +1,7 @@
 """The gate node: the only publisher of vehicle commands."""
 
 import time
+from typing import Any
 
 from pydantic import Field
 from rclpy.duration import Duration
@@ -58,22 +59,16 @@ class GateNode(ManagedNode[GateNodeSettings]):
 
     def _carla_output(self, settings: CarlaSettings) -> Output:
         carla = self._carla = CarlaControl(settings)
-        self.keep(
-            self.create_subscription(
-                Float32,
-                "speedometer",
-                lambda speed: carla.measure_speed(speed.data, time.monotonic()),
-                qos_profile_sensor_data,
-            )
-        )
-        self.keep(
-            self.create_subscription(
-                message_type("carla_msgs/msg/CarlaEgoVehicleInfo"),
-                "vehicle_info",
-                lambda info: carla.measure_lock([wheel.max_steer_angle for wheel in info.wheels]),
-                LATCHED,
-            )
-        )
+
+        def on_speed(speed: Float32) -> None:
+            carla.measure_speed(speed.data, time.monotonic())
+
+        def on_info(info: Any) -> None:
+            carla.measure_lock([wheel.max_steer_angle for wheel in info.wheels])
+
+        info_type = message_type("carla_msgs/msg/CarlaEgoVehicleInfo")
+        self.keep(self.create_subscription(info_type, "vehicle_info", on_info, LATCHED))
+        self.keep(self.create_subscription(Float32, "speedometer", on_speed, qos_profile_sensor_data))
         kind = "carla_msgs/msg/CarlaEgoVehicleControl"
         return Output("vehicle_control_cmd", kind, lambda command: carla.control(command, time.monotonic()))
 

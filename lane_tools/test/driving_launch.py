@@ -1,0 +1,18 @@
+"""Starts `laneway run` for tests that drive."""
+
+import sys
+
+import yaml
+
+# On a loaded machine the default timeouts would stop the vehicle, which these tests are not about.
+PATIENT = {
+    "/**/steering": {"ros__parameters": {"input_timeout": 2.0, "max_age": 5.0, "stall_timeout": 60.0}},
+    "/**/gate": {"ros__parameters": {"timeout": 2.0}},
+}
+
+
+def start_launch(probe, folder, *options):
+    parameters = folder / "patient.yaml"
+    parameters.write_text(yaml.safe_dump(PATIENT))
+    laneway = [sys.executable, "-c", "from lane_tools.cli import main; main()"]
+    return probe.run([*laneway, "run", *options, "--params-file", parameters])
