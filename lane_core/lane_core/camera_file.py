@@ -52,8 +52,11 @@ def load_camera(source: Path | str, rectified: bool = False) -> tuple[Intrinsics
         return _parse(yaml.safe_load(text), rectified)
     except OSError as error:
         cause = f"{error.strerror} (presets: {', '.join(PRESETS)})"
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        cause = f"not valid YAML: {' '.join(str(error).split())}"
+    except yaml.MarkedYAMLError as error:
+        place = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        cause = f"not valid YAML{place}: {error.problem}"
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError):
+        cause = "not valid YAML"
     except LanewayError as error:
         cause = str(error)
     raise LanewayError(f"camera file {path}: {cause}")

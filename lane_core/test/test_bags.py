@@ -1,5 +1,6 @@
 import math
 import shutil
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -117,6 +118,25 @@ def test_a_split_bag_reads_in_order_and_a_lost_part_is_named(tmp_path, kind):
     last.unlink()
     assert read(folder / "metadata.yaml")[0] == COUNT - 2
     assert read(folder) == (COUNT - 2, f"{folder} lacks its file {last.name}")
+
+
+def test_reading_a_long_bag_takes_no_more_memory_than_a_short_one(tmp_path):
+    def held_while_reading(chunks):
+        writer = rosbag2.Writer(tmp_path / str(chunks), version=9, storage_plugin=StoragePlugin.MCAP)
+        writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        with writer:
+            connection = writer.add_connection("/image", IMAGE_TYPE, typestore=types_for(IMAGE_TYPE))
+            for time in range(chunks):
+                writer.write(connection, time, bytes(2**20))
+        records = Bag(writer.path).records(["/image"])
+        tracemalloc.start()
+        try:
+            next(records)
+            return tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+
+    assert held_while_reading(200) < held_while_reading(20) + 50_000
 
 
 def test_unrelated_bags_in_one_folder_are_not_joined(tmp_path):

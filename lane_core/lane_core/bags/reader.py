@@ -13,11 +13,13 @@ from rosbags import rosbag1, rosbag2
 
 from lane_core.bags.message_types import types_for
 from lane_core.bags.records import Record, Topic
-from lane_core.bags.salvage import scan_mcap, scan_ros1, scan_sqlite, zstd
+from lane_core.bags.scan import scan_mcap, scan_ros1, scan_sqlite, zstd
 from lane_core.errors import LanewayError
 from lane_core.sources import Faults, bag_files
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+FEW_MESSAGES = 16
+"""So few, as on /tf_static, are looked up in the index rather than scanned for."""
 SCANS: dict[str, Callable[[Path], Iterator[Record]]] = {
     ".mcap": scan_mcap,
     ".db3": scan_sqlite,
@@ -90,7 +92,7 @@ class Bag:
 
 
 class _StorageFile:
-    """Read through its index by rosbags or, where that fails, scanned."""
+    """Its topics come from its index, through rosbags, or from a scan if that is damaged."""
 
     def __init__(self, path: Path, shown_as: Path, faults: Faults) -> None:
         self._path, self._shown_as, self._faults = path, shown_as, faults
@@ -108,11 +110,14 @@ class _StorageFile:
         except Exception:  # Besides its own errors, rosbags lets those of struct, SQLite and codecs out.
             self._indexed = False
             self.counts = Counter(record.topic for record in self._guarded(self._scan(path)))
+            if self.is_ros1:  # It has no end mark but its index.
+                self._note_damage()
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
-        if not any(topic.name in topics for topic in +self.counts):
+        count = sum(count for topic, count in self.counts.items() if topic.name in topics)
+        if not count:
             return iter(())
-        if self._indexed:
+        if self._indexed and (count <= FEW_MESSAGES or self._scan is scan_sqlite):
             return self._guarded(self._indexed_records(topics))
         return self._guarded(record for record in self._scan(self._path) if record.topic.name in topics)
 
@@ -132,4 +137,7 @@ class _StorageFile:
                 packed = not self.is_ros1 and record.data[:4] == ZSTD_MAGIC
                 yield record._replace(data=zstd.decompress(record.data)) if packed else record
         except Exception:
-            self._faults.add(f"{self._shown_as} is truncated or damaged")
+            self._note_damage()
+
+    def _note_damage(self) -> None:
+        self._faults.add(f"{self._shown_as} is truncated or damaged")

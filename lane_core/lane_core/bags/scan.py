@@ -1,6 +1,7 @@
-"""Reading storage files front to back, for when a killed recorder or a cut-off copy left no index.
+"""Reading storage files front to back, with no index.
 
-Each scan yields every whole message and then raises if the file does not end as it should.
+A killed recorder or a cut-off copy leaves none, and rosbags would hold a long bag's whole index in memory.
+Each scan yields every whole message, and raises where it meets damage.
 """
 
 import bz2
@@ -8,12 +9,14 @@ import io
 import sqlite3
 import struct
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import lz4.frame
+from rosbags.rosbag1.reader import normalize
 
 from lane_core.bags.records import Record, Topic
 
@@ -62,11 +65,10 @@ def scan_ros1(path: Path) -> Iterator[Record]:
         for header, data in _ros1_records(file):
             if header["op"] == ROS1_CONNECTION:
                 kind = _ros1_header(data)["type"].decode().replace("/", "/msg/")
-                connections[header["conn"]] = Topic(header["topic"].decode(), kind)
+                connections[header["conn"]] = Topic(normalize(header["topic"].decode()), kind)
             elif header["op"] == ROS1_MESSAGE:
                 seconds, nanoseconds = struct.unpack("<II", header["time"])
                 yield Record(connections[header["conn"]], seconds * 10**9 + nanoseconds, data)
-    raise EOFError  # Only a bag without a sound index is ever scanned.
 
 
 def scan_sqlite(path: Path) -> Iterator[Record]:
@@ -86,9 +88,14 @@ def _mcap_records(stream: BinaryIO) -> Iterator[tuple[int, BinaryIO]]:
         (size,) = _unpack(stream, "<Q")
         if kind[0] == MCAP_CHUNK:
             chunk = io.BytesIO(stream.read(min(size, MAX_RECORD_BYTES)))
-            _unpack(chunk, "<QQQI")
+            _, _, full_size, checksum = _unpack(chunk, "<QQQI")
             compression = _sized(chunk).decode()
-            yield from _mcap_records(_inflate(chunk.read(*_unpack(chunk, "<Q")), compression))
+            content = _inflate(chunk.read(*_unpack(chunk, "<Q")), compression)
+            if checksum and len(content) == full_size and zlib.crc32(content) != checksum:
+                raise ValueError("wrong checksum")
+            yield from _mcap_records(io.BytesIO(content))
+            if len(content) != full_size:
+                raise EOFError
         else:
             yield kind[0], io.BytesIO(_exactly(stream, size))
 
@@ -99,7 +106,7 @@ def _ros1_records(stream: BinaryIO) -> Iterator[tuple[dict[str, bytes], bytes]]:
         if header["op"] == ROS1_CHUNK:
             (size,) = _unpack(stream, "<I")
             chunk = stream.read(min(size, MAX_RECORD_BYTES))
-            yield from _ros1_records(_inflate(chunk, header["compression"].decode()))
+            yield from _ros1_records(io.BytesIO(_inflate(chunk, header["compression"].decode())))
         else:
             yield header, _sized(stream)
 
@@ -112,11 +119,11 @@ def _ros1_header(data: bytes) -> dict[str, bytes]:
     return fields
 
 
-def _inflate(chunk: bytes, compression: str) -> BinaryIO:
+def _inflate(chunk: bytes, compression: str) -> bytes:
     """As much of a chunk as is there: the last one is usually cut off."""
-    if compression not in ("", "none"):
-        chunk = DECOMPRESSORS[compression]().decompress(chunk, MAX_RECORD_BYTES)
-    return io.BytesIO(chunk)
+    if compression in ("", "none"):
+        return chunk
+    return DECOMPRESSORS[compression]().decompress(chunk, MAX_RECORD_BYTES)
 
 
 def _expect(stream: BinaryIO, magic: bytes) -> None:
