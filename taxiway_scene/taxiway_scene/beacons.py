@@ -1,0 +1,142 @@
+"""Blue edge lights. They stand upright, so they are found in the camera's view and followed down to the foot."""
+
+import math
+
+import numpy as np
+
+from lane_core.arrays import Array
+from taxiway_scene.channels import Channels
+from taxiway_scene.compiled import compiled
+from taxiway_scene.ridges import shifted_row
+from taxiway_scene.top_view import TopView
+
+LAMP_HEIGHT_M, TALLEST_M = 0.36, 0.8
+"""The first is assumed when no stem can be seen."""
+BESIDE_LAMP_M = 0.3
+LEAST_BLUENESS = 75.0
+"""Of the lamp's own colour, once the background is taken out: blue less the greater of red and green."""
+MOST_CANDIDATES, MOST_BEACONS = 20_000, 300
+
+
+def find_beacons(channels: Channels, view: TopView) -> Array:
+    """A row for each light: its foot's x and y in the strip, and a confidence."""
+    reaches = (BESIDE_LAMP_M * view.columns_per_metre + 3).astype(np.int64)
+    floor = max(4.0 * channels.noise, 7.0)
+    dips = np.empty(channels.yellow.shape, np.bool_)
+    _flag_dips(channels.yellow.ravel(), reaches, int(floor), dips)
+    places = np.flatnonzero(dips)
+    lamps = _lamps(places[:: len(places) // MOST_CANDIDATES + 1], channels.smooth, reaches, floor)
+    lamps = lamps[np.argsort(-lamps[:, 2], kind="stable")[:MOST_BEACONS]]
+    return _feet(
+        lamps,
+        channels.smooth,
+        np.array([view.columns_per_metre, view.drop_per_metre, view.lean_per_metre]),
+        view.centre_column,
+        channels.noise,
+    )
+
+
+@compiled
+def _flag_dips(yellow: Array, reaches: Array, floor: int, dips: Array) -> None:
+    """Spots that are less yellow than what lies left, right and above."""
+    height, width = dips.shape
+    floor16 = np.int16(floor)
+    for row in range(height):
+        start, reach = row * width, reaches[row]
+        here, flags = yellow[start : start + width], dips[row]
+        west, east = shifted_row(yellow, start, -1, width), shifted_row(yellow, start, 1, width)
+        north, south = shifted_row(yellow, start, -width, width), shifted_row(yellow, start, width, width)
+        left, right = shifted_row(yellow, start, -reach, width), shifted_row(yellow, start, reach, width)
+        above = shifted_row(yellow, start, -2 * reach * width, width)
+        for i in range(width):
+            lowest = (here[i] <= min(west[i], north[i])) & (here[i] < min(east[i], south[i]))
+            flags[i] = lowest & (np.int16(here[i] + floor16) < min(left[i], right[i], above[i]))
+
+
+@compiled
+def _color(image: Array, x: int, y: int) -> tuple[float, float, float]:
+    x, y = min(max(x, 0), image.shape[1] - 1), min(max(y, 0), image.shape[0] - 1)
+    return float(image[y, x, 0]), float(image[y, x, 1]), float(image[y, x, 2])
+
+
+@compiled
+def _blue_excess(here: tuple[float, float, float], beside: tuple[float, float, float]) -> float:
+    """Blue beyond what a lighter or darker patch of the background would have."""
+    return here[0] - (beside[0] + 4) * (here[1] + here[2] + 8) / (beside[1] + beside[2] + 8) + 4
+
+
+@compiled
+def _unmixed_blueness(here: tuple[float, float, float], beside: tuple[float, float, float]) -> float:
+    """A far lamp is a small share of its pixel. Its colour lies on from the background's through the pixel's."""
+    gain = 1e3
+    for channel in range(3):
+        change = here[channel] - beside[channel]
+        room = 255 - beside[channel] if change > 0 else beside[channel] + 25
+        gain = min(gain, room / (abs(change) + 1e-3))
+    gain = max(gain, 1.0)
+    blue, green = beside[0] + gain * (here[0] - beside[0]), beside[1] + gain * (here[1] - beside[1])
+    return blue - max(0.85 * green, beside[2] + gain * (here[2] - beside[2]), 0.0)
+
+
+@compiled
+def _lamps(places: Array, smooth: Array, reaches: Array, floor: float) -> Array:
+    """The dips that are blue against all their surroundings: x, y and how clearly."""
+    lamps, count = np.empty((len(places), 3)), 0
+    for place in places:
+        y, x = divmod(place, smooth.shape[1])
+        here, reach = _color(smooth, x, y), reaches[y]
+        # A near lamp fills pixels, so a faint spot there is something else.
+        least = max(floor / 2, min(0.5 * (reach - 3) ** 2, 0.2 * (here[1] + here[2]) / 2 + 12))
+        excess, votes = 1e3, 0
+        for dx, dy in ((-1, 0), (1, 0), (0, -2), (-1, -1), (1, -1), (-1, 1), (1, 1)):
+            beside = _color(smooth, x + dx * reach, y + dy * reach)
+            excess = min(excess, _blue_excess(here, beside))
+            if excess < least:
+                break
+            votes += _unmixed_blueness(here, beside) > LEAST_BLUENESS
+        if excess >= least and votes >= 5:
+            lamps[count, 0], lamps[count, 1], lamps[count, 2] = x, y, excess / least
+            count += 1
+    return lamps[:count]
+
+
+@compiled
+def _standing_out(smooth: Array, x: int, y: int, aside: int) -> float:
+    """How much a pixel differs, in the same way, from those on its left and right."""
+    here, left, right = _color(smooth, x, y), _color(smooth, x - aside, y), _color(smooth, x + aside, y)
+    agreement = 0.0
+    for channel in range(3):
+        agreement += (here[channel] - left[channel]) * (here[channel] - right[channel])
+    return math.sqrt(max(agreement, 0.0))
+
+
+@compiled
+def _feet(lamps: Array, smooth: Array, scales: Array, centre: float, noise: float) -> Array:
+    """`lamps` come clearest first. Fainter spots on a light that is already placed are dropped."""
+    across, upright, leaning = scales[0], scales[1], scales[2]
+    feet, tops, count = np.empty((len(lamps), 3)), np.empty(len(lamps)), 0
+    for x, y, clarity in lamps:
+        column, row = int(x), int(y)
+        aside, tallest = int(0.15 * across[row] + 2), TALLEST_M * upright[row]
+        placed = False
+        for i in range(count):
+            placed |= abs(feet[i, 0] - x) < aside + 1 and abs(tops[i] - y) < tallest + 2
+        if placed:
+            continue
+        texture = 0.0
+        for offset in range(-3, 4):
+            texture += (
+                _standing_out(smooth, column + 2 * aside * (1 - 2 * (offset & 1)), row + offset, aside) / 7
+            )
+        least, drop = 2.5 * texture + noise + 3, 0
+        lean = (centre - x) * leaning[row] / max(upright[row], 0.1)
+        while drop < tallest and row + drop + 1 < smooth.shape[0]:
+            u = int(x + lean * (drop + 1) + 0.5)
+            if max([_standing_out(smooth, u + side, row + drop + 1, aside) for side in (-1, 0, 1)]) < least:
+                break
+            drop += 1
+        length = max(drop - 1.0, LAMP_HEIGHT_M * upright[row] if drop < 0.2 * upright[row] + 2 else 0.0)
+        feet[count, 0], feet[count, 1], feet[count, 2] = x + lean * length, y + length, 1 - 0.5 / clarity
+        tops[count] = y
+        count += 1
+    return feet[:count]

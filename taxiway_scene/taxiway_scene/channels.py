@@ -1,0 +1,73 @@
+"""The planes in which paint, lights and grass stand out, and what this frame's pavement is like."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lane_core.arrays import Array, Image
+from taxiway_scene.compiled import compiled
+
+# Greenness is green less blue, as a share of brightness. Pavement has about none, and dry grass 0.3.
+LEAST_GRASS_GREENNESS = 0.17
+GRASS_ABOVE_PAVEMENT = 0.11
+WARMEST_LIGHT = 0.22
+"""The most greenness that a low sun or a filament lamp gives to grey pavement."""
+SAMPLES_ACROSS = 64
+
+
+class Channels(NamedTuple):
+    """Each image has the size of the strip."""
+
+    image: Image
+    smooth: Image
+    yellow: Array
+    """Red + green − 2 × blue: linear, so a line thinner than a pixel still adds its share."""
+    blue: Array
+    """Bright for white paint and dark for yellow."""
+    grass: Array
+    """1 where the colour is too green or yellow for pavement, which includes yellow paint."""
+    noise: float
+    """The standard deviation of `yellow` on pavement."""
+
+
+def split_channels(strip: Image) -> Channels:
+    smooth = cv2.GaussianBlur(strip, (3, 3), 0)
+    greenness, noise = _pavement_statistics(smooth)
+    limit = max(LEAST_GRASS_GREENNESS, min(greenness, WARMEST_LIGHT) + GRASS_ABOVE_PAVEMENT)
+    yellow, blue = np.empty((2, *strip.shape[:2]), np.int16)
+    grass = np.empty(strip.shape[:2], np.uint8)
+    slope, margin = round(limit / 3 * 256), round((2 + 0.8 * noise) * 256)
+    _fill(smooth.ravel(), slope, margin, yellow.ravel(), blue.ravel(), grass.ravel())
+    return Channels(strip, smooth, yellow, blue, grass, noise)
+
+
+def _pavement_statistics(smooth: Image) -> tuple[float, float]:
+    """Its greenness and noise, from the greyest of a grid of samples in the middle of the view."""
+    height, width = smooth.shape[:2]
+    rows, stride = slice(0, height, max(height // 48, 1)), max(width // 2 // SAMPLES_ACROSS, 1)
+    columns = np.arange(width // 4, width * 3 // 4 - 3, stride)
+    here, beside = (smooth[rows, columns + shift].reshape(-1, 3).astype(np.float32) for shift in (0, 3))
+    both = here + beside
+    brightness = both @ np.full(3, 1 / 3, np.float32)
+    greenness = (both[:, 1] - both[:, 0]) / (brightness + 8)
+    grey = float(np.partition(greenness, len(greenness) // 4)[len(greenness) // 4])
+    change = np.abs((here - beside) @ np.float32([-2, 1, 1]))[greenness <= grey + GRASS_ABOVE_PAVEMENT]
+    # Clipping keeps lines and edges out of the mean. The mean of |a − b| is 1.13 standard deviations.
+    return grey, float(np.minimum(change, 3 * change.mean() + 1).mean() / 1.13)
+
+
+@compiled
+def _fill(pixels: Array, slope: int, margin: int, yellow: Array, blue: Array, grass: Array) -> None:
+    slope32, margin32 = np.int32(slope), np.int32(margin)
+    for i in range(len(yellow)):
+        b, g, r = np.int32(pixels[3 * i]), np.int32(pixels[3 * i + 1]), np.int32(pixels[3 * i + 2])
+        yellow[i], blue[i] = r + g - 2 * b, b
+        grass[i] = np.int32(256 * (g - b)) > np.int32(slope32 * (b + g + r) + margin32)
+
+
+@compiled
+def brightness(image: Image, x: int, y: int) -> float:
+    """Of the nearest pixel inside the image."""
+    x, y = min(max(x, 0), image.shape[1] - 1), min(max(y, 0), image.shape[0] - 1)
+    return (float(image[y, x, 0]) + float(image[y, x, 1]) + float(image[y, x, 2])) / 3

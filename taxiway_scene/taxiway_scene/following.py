@@ -1,0 +1,134 @@
+"""The line being followed, and the vehicle's place on it.
+
+The camera cannot see the ground at the vehicle's origin, so the nearest stretch that one arc explains is
+carried back to there.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lane_core.arrays import Array
+from lane_core.lane_state import LaneState
+from taxiway_scene.traces import Trace, locate
+
+WINDOWS = 1.5 ** np.arange(7)
+"""Lengths to try, as multiples of the shortest."""
+SHORTEST_WINDOW_M, FEWEST_POINTS = 3.5, 6
+FIT_TOLERANCE_PX, FIT_TOLERANCE_M = 0.2, 0.008
+TIGHTEST_RADIUS_M = 8.0
+WIDEST_HEADING = math.radians(50)
+HEADING_SPREAD = math.radians(3)
+"""How far a taxiing vehicle usually points off its line."""
+HIDDEN_M, HIDDEN_HEIGHTS = 25.0, 5.0
+"""A line may come into view this far away, in metres or camera heights: a nose hides the ground."""
+LOYALTY_M = 1.0
+"""How much better another line must fit before the followed one is given up."""
+WIDEST_TAXIWAY_M = 60.0
+
+
+class Followed(NamedTuple):
+    index: int
+    line: Trace
+    """Starting nearest the vehicle and leading away from it."""
+    state: LaneState
+    lead: float
+    """Metres from the vehicle to the start of `line`."""
+
+
+def follow(
+    lines: list[Trace], previous: int | None, edges: list[Trace], max_offset: float
+) -> Followed | None:
+    """`previous` is the index of the line that was followed in the last frame."""
+    best, lowest = None, math.inf
+    for index, whole in enumerate(lines):
+        line = _leading_away(whole)
+        if line is None:
+            continue
+        lead = math.hypot(*line.ground[0])
+        state = _state_at_origin(line, lead)
+        cost = abs(state.lateral_offset) + 6 * abs(state.heading_error) + 0.15 * lead + 20 / line.length
+        cost += 20 * abs(state.curvature) - LOYALTY_M * (index == previous)
+        if (
+            abs(state.lateral_offset) < max_offset
+            and abs(state.heading_error) < WIDEST_HEADING
+            and cost < lowest
+        ):
+            best, lowest = Followed(index, line, state, lead), cost
+    if best is None:
+        return None
+    return best._replace(state=LaneState(**{**vars(best.state), "width": _width(best.line, edges)}))
+
+
+def _leading_away(line: Trace) -> Trace | None:
+    ranges = np.hypot(line.ground[:, 0], line.ground[:, 1])
+    start = int(ranges.argmin())
+    if ranges[start] > max(HIDDEN_M, HIDDEN_HEIGHTS * line.view.camera.mount.height):
+        return None
+    way = 1 if line.tangents[start] @ line.ground[start] > 0 else -1
+    length = line.length - line.stations[start] if way > 0 else line.stations[start]
+    if length < max(SHORTEST_WINDOW_M, 0.4 * ranges[start]) or len(line.samples[start::way]) < FEWEST_POINTS:
+        return None
+    return line[start::way]
+
+
+def _state_at_origin(line: Trace, lead: float) -> LaneState:
+    direction = complex(*line.tangents[min(3, len(line) - 1)])
+    start = complex(*line.ground[0])
+    local = (line.ground @ (1, 1j) - start) / direction
+    height, slope, bend = _fit_arc(local.real, local.imag, line, max(SHORTEST_WINDOW_M, 0.3 * lead))
+    # The arc is y = height + slope × x + bend × (x² + y²): a circle, or with no bend a straight line.
+    origin = -start / direction
+    excess = origin.imag - height - slope * origin.real - bend * abs(origin) ** 2
+    gradient = complex(-slope - 2 * bend * origin.real, 1 - 2 * bend * origin.imag)
+    norm = math.sqrt(max(1 + slope * slope - 4 * bend * height, 1e-9))
+    offset, curvature = 2 * excess / (abs(gradient) + norm), 2 * bend / norm
+    heading = -float(np.angle(gradient * direction * -1j))
+    return LaneState(True, *_allow_for_hidden_bend(offset, heading, curvature, lead))
+
+
+def _allow_for_hidden_bend(
+    offset: float, heading: float, curvature: float, lead: float
+) -> tuple[float, float, float]:
+    """If the arc, carried back, points well off the vehicle's heading, the bend begins in the unseen stretch."""
+    if heading * curvature <= 0 or abs(heading) < 1.5 * HEADING_SPREAD:
+        return offset, heading, curvature
+    straight = min(heading / curvature, lead)
+    return offset + curvature * straight**2 / 2 - heading * straight, heading - curvature * straight, 0.0
+
+
+def _fit_arc(x: Array, y: Array, line: Trace, shortest: float) -> tuple[float, float, float]:
+    """Least squares over the longest window whose error is no more than noise. Straight, if that does as well."""
+    # Where the paint is unusually wide, two lines overlap and its middle lies on neither.
+    breadths = (line.widths - 1.5) / line.scales
+    single = breadths < 1.25 * np.sort(breadths)[len(line) // 4] + 0.03
+    jitter = np.sort(np.abs(np.diff(y, 2) * line.scales[1:-1])[:40])
+    noise = np.maximum((FIT_TOLERANCE_PX + jitter[len(jitter) // 2]) / line.scales, FIT_TOLERANCE_M)
+    weights = np.where(single, 1.0, 0.2) / noise
+    terms = np.column_stack([np.ones(len(x)), x, x * x + y * y, y]) * weights[:, None]
+    counts = np.clip(line.stations.searchsorted(shortest * WINDOWS), FEWEST_POINTS, len(line))
+    moments = np.cumsum(terms[: counts[-1], :, None] * terms[: counts[-1], None], axis=0)[counts - 1]
+    fits, errors = [], []
+    for stiffness in (1e18, (2 * TIGHTEST_RADIUS_M) ** 2):
+        normal = moments[:, :3, :3] + np.diag([1e-9, 1e-9, stiffness])
+        fits.append(np.linalg.solve(normal, moments[:, :3, 3:])[..., 0])
+        errors.append(moments[:, 3, 3] - np.sum(fits[-1] * moments[:, :3, 3], axis=1))
+    # Errors are in units of the noise, and a bend has to earn its place.
+    worst = np.maximum.accumulate(errors[1] / counts)
+    window = max(int(np.count_nonzero(worst < max(1.0, 1.5 * worst[0]))) - 1, 0)
+    bent = errors[0][window] - errors[1][window] > 12 * max(1.0, worst[window])
+    return tuple(fits[int(bent)][window].tolist())
+
+
+def _width(line: Trace, edges: list[Trace]) -> float:
+    """Between the nearest edges on the two sides, a little way ahead; zero unless both are in view."""
+    at = min(int(line.stations.searchsorted(10.0)), len(line) - 1)
+    (cos, sin), sides = line.tangents[at], [math.inf, math.inf]
+    for edge in edges:
+        (distance,), (station,) = locate(line.ground[at : at + 1], edge.ground)
+        if 0 < station < edge.length - 1e-3:
+            x, y = edge.ground[min(int(edge.stations.searchsorted(station)), len(edge) - 1)] - line.ground[at]
+            left = int(cos * y - sin * x > 0)
+            sides[left] = min(sides[left], float(distance))
+    return sum(sides) if sum(sides) < WIDEST_TAXIWAY_M else 0.0

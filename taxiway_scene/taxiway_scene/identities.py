@@ -1,0 +1,63 @@
+"""Ids that last from frame to frame."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lane_core.arrays import Array, Points
+from taxiway_scene.traces import locate
+
+MEMORY_S = 1.0
+"""How long something that is no longer seen keeps its id."""
+GATE_M, GATE_PER_METRE = 1.5, 0.03
+FASTEST_M_S = 20.0
+PROBES = 7
+
+
+@dataclass
+class _Known:
+    id: int
+    shape: Points
+    stamp: float
+
+
+class Identities:
+    """Matches polylines, or single points, to those of earlier frames by their distance on the ground."""
+
+    def __init__(self, numbers: Iterator[int]) -> None:
+        self._numbers = numbers
+        self._known: list[_Known] = []
+
+    def assign(self, shapes: list[Points], stamp: float) -> list[int]:
+        known = [k for k in self._known if 0 <= stamp - k.stamp <= MEMORY_S]
+        matches: dict[int, int] = {}
+        if known and shapes:
+            costs = _costs(shapes, known, stamp)
+            rows, columns = np.nonzero(costs < 1)
+            for pair in np.argsort(costs[rows, columns], kind="stable").tolist():
+                row, number = int(rows[pair]), known[columns[pair]].id
+                if row not in matches and number not in matches.values():
+                    matches[row] = number
+        ids = [matches.get(row) or next(self._numbers) for row in range(len(shapes))]
+        missed = [k for k in known if k.id not in ids]
+        self._known = [
+            _Known(number, shape, stamp) for number, shape in zip(ids, shapes, strict=True)
+        ] + missed
+        return ids
+
+
+def _costs(shapes: list[Points], known: list[_Known], stamp: float) -> Array:
+    """Shapes × known, as a share of how far each could have moved."""
+    travel = FASTEST_M_S * np.array([stamp - k.stamp for k in known])
+    if len(shapes[0]) == 1:
+        points = np.vstack(shapes) @ (1, 1j)
+        distances = np.abs(points[:, None] - np.vstack([k.shape for k in known]) @ (1, 1j))
+        return distances / (GATE_M + GATE_PER_METRE * np.abs(points)[:, None] + travel)
+    places = (np.arange(PROBES) + 0.5) / PROBES
+    probes = np.vstack([shape[(places * len(shape)).astype(int)] for shape in shapes])
+    distances = np.array([locate(probes, k.shape[:: len(k.shape) // 24 + 1])[0] for k in known]).T
+    shares = distances / (GATE_M + GATE_PER_METRE * np.hypot(*probes.T)[:, None] + travel)
+    # Half of a line may be new, or may have been hidden; the rest tells a trunk from its branch.
+    shares = np.sort(np.minimum(shares, 2).reshape(len(shapes), PROBES, -1), axis=1)
+    return shares[:, PROBES // 3] + 0.2 * shares.mean(axis=1)

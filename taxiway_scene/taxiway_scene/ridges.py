@@ -1,0 +1,159 @@
+"""The line-width map: stripes as wide as paint, brighter in one plane than the pavement on both sides.
+
+Rows are scanned for lines along the view, and columns for lines across it.
+"""
+
+import math
+
+import numpy as np
+
+from lane_core.arrays import Array
+from taxiway_scene.channels import Channels, brightness
+from taxiway_scene.compiled import compiled, pixels_per_metre, unit
+from taxiway_scene.marks import MARK, MOST_MARKS, sobel
+from taxiway_scene.top_view import TopView
+
+# Pavement is looked for at two distances: beside one stripe, and beside a group of them.
+BESIDE_STRIPE_M, BESIDE_GROUP_M = 0.25, 1.2
+WIDEST_M = 2.4
+BLUR_PX = 2.0
+"""The width of the thinnest line, after the lens and our smoothing."""
+
+
+def find_ridges(channels: Channels, plane: Array, view: TopView, floor: float, share: float) -> Array:
+    """A ridge must rise by `floor` levels, and by `share` of the brightness if it fills a pixel."""
+    found = []
+    for scales, (dx, dy) in ((view.columns_per_metre, (1, 0)), (view.rows_per_metre, (0, 1))):
+        flanks = (np.outer(scales, (BESIDE_STRIPE_M, BESIDE_GROUP_M)) + (2.5, 3.5)).astype(np.int64)
+        peaks = np.empty(plane.shape, np.bool_)
+        step = dx + dy * plane.shape[1]
+        rise = int(256 * share * (plane is channels.blue))
+        _flag_peaks(plane.ravel(), channels.grass.ravel(), flanks * step, step, int(floor), rise, peaks)
+        places = np.flatnonzero(peaks)
+        places = places[:: len(places) // (4 * MOST_MARKS) + 1]
+        marks = np.empty(min(len(places), MOST_MARKS // 2), MARK)
+        count = _measure(places, plane, channels.smooth, dx, dy, flanks, view.to_ground, floor, share, marks)
+        found.append(marks[:count].view(np.float32))
+    return np.concatenate(found).view(MARK)
+
+
+@compiled
+def shifted_row(flat: Array, start: int, shift: int, width: int) -> Array:
+    """A row of a flattened image, moved by `shift` but held inside the image."""
+    moved = start + shift
+    if moved < 0 or moved + width > len(flat):
+        moved = min(max(moved, 0), len(flat) - width)
+    return flat[moved : moved + width]
+
+
+@compiled
+def _flag_peaks(
+    plane: Array, grass: Array, flanks: Array, step: int, floor: int, rise: int, peaks: Array
+) -> None:
+    """A test without branches, which the compiler runs on many pixels at once."""
+    height, width = peaks.shape
+    floor16, rise16 = np.int16(floor), np.int16(rise >> 2)
+    for row in range(height):
+        start, near, far = row * width, flanks[row, 0], flanks[row, 1]
+        here, flags = plane[start : start + width], peaks[row]
+        before, after = shifted_row(plane, start, -step, width), shifted_row(plane, start, step, width)
+        a1, a2 = shifted_row(plane, start, -near, width), shifted_row(plane, start, -far, width)
+        b1, b2 = shifted_row(plane, start, near, width), shifted_row(plane, start, far, width)
+        g1, g2 = shifted_row(grass, start, -near, width), shifted_row(grass, start, -far, width)
+        h1, h2 = shifted_row(grass, start, near, width), shifted_row(grass, start, far, width)
+        for i in range(width):
+            base = max(min(a1[i], a2[i]), min(b1[i], b2[i]))
+            needed = np.int16(base + floor16 + np.int16(np.int16(base * rise16) >> 6))
+            paved = ((g1[i] & g2[i]) | (h1[i] & h2[i])) == 0
+            flags[i] = (here[i] > needed) & (here[i] >= before[i]) & (here[i] > after[i]) & paved
+
+
+@compiled
+def _flank(plane: Array, x: int, y: int, dx: int, dy: int, near: int, far: int) -> tuple[int, int]:
+    """The lower of the two places where pavement is looked for."""
+    right, bottom = plane.shape[1] - 1, plane.shape[0] - 1
+    x1, y1 = min(max(x + near * dx, 0), right), min(max(y + near * dy, 0), bottom)
+    x2, y2 = min(max(x + far * dx, 0), right), min(max(y + far * dy, 0), bottom)
+    return (x1, y1) if plane[y1, x1] < plane[y2, x2] else (x2, y2)
+
+
+@compiled
+def _distance_to_level(plane: Array, x: int, y: int, dx: int, dy: int, level: float, limit: int) -> float:
+    """How far the plane stays above `level`; −1 if that is too far or (x, y) is not the summit."""
+    summit = last = plane[y, x]
+    for distance in range(1, limit + 1):
+        u, v = x + distance * dx, y + distance * dy
+        if not (0 <= u < plane.shape[1] and 0 <= v < plane.shape[0]):
+            break
+        value = plane[v, u]
+        if value > summit or (value == summit and dx + dy > 0):
+            break
+        if value < level:
+            return distance - (level - value) / (last - value)
+        last = value
+    return -1.0
+
+
+@compiled
+def _measure(
+    places: Array,
+    plane: Array,
+    smooth: Array,
+    dx: int,
+    dy: int,
+    flanks: Array,
+    to_ground: Array,
+    floor: float,
+    share: float,
+    marks: Array,
+) -> int:
+    """Fill `marks` from the peaks that have a line's profile, nearest first, and return how many."""
+    count = 0
+    for place in places[::-1]:
+        y, x = divmod(place, plane.shape[1])
+        near, far = flanks[y, 0], flanks[y, 1]
+        ax, ay = _flank(plane, x, y, -dx, -dy, near, far)
+        bx, by = _flank(plane, x, y, dx, dy, near, far)
+        contrast = float(plane[y, x] - max(plane[ay, ax], plane[by, bx]))
+        if contrast <= floor or count == len(marks):
+            continue
+        level = plane[y, x] - contrast / 2
+        ahead = _distance_to_level(plane, x, y, dx, dy, level, 2 * far)
+        behind = _distance_to_level(plane, x, y, -dx, -dy, level, 2 * far) if ahead > 0 else -1.0
+        if behind < 0:
+            continue
+        forth, back = int(ahead + 0.5), int(behind + 0.5)
+        rise_x, rise_y = sobel(plane, x - back * dx, y - back * dy)
+        fall_x, fall_y = sobel(plane, x + forth * dx, y + forth * dy)
+        nx, ny = unit(rise_x - fall_x, rise_y - fall_y)
+        width = (ahead + behind) * abs(nx * dx + ny * dy)
+        scale = pixels_per_metre(to_ground, float(x), float(y), nx, ny)
+        pavement = (brightness(smooth, ax, ay) + brightness(smooth, bx, by)) / 2
+        least = max(floor, share * pavement * min(0.15 * scale / BLUR_PX, 1.0))
+        if contrast < least or not 0.9 < width < WIDEST_M * scale + 2 * BLUR_PX:
+            continue
+        mark = marks[count]
+        mark.x, mark.y = x + dx * (ahead - behind) / 2, y + dy * (ahead - behind) / 2
+        mark.nx, mark.ny, mark.width, mark.scale = nx, ny, width, scale
+        one, other = (
+            brightness(smooth, x - far * dx, y - far * dy),
+            brightness(smooth, x + far * dx, y + far * dy),
+        )
+        mark.darker, mark.lighter = min(one, other), max(one, other)
+        mark.contrast, mark.brightness = contrast, smooth[y, x, 2]
+        # A clean stripe of the least contrast has a gradient of about a third of it on each flank.
+        mark.sobel = 1.5 * math.hypot(rise_x - fall_x, rise_y - fall_y) / least
+        mark.blue = _balanced(smooth, x, y, ax, ay, bx, by, 0, pavement)
+        mark.green = _balanced(smooth, x, y, ax, ay, bx, by, 1, pavement)
+        mark.red = _balanced(smooth, x, y, ax, ay, bx, by, 2, pavement)
+        count += 1
+    return count
+
+
+@compiled
+def _balanced(
+    smooth: Array, x: int, y: int, ax: int, ay: int, bx: int, by: int, channel: int, pavement: float
+) -> float:
+    """One channel less the pavement's, under the light that would make the pavement grey."""
+    beside = (float(smooth[ay, ax, channel]) + float(smooth[by, bx, channel])) / 2
+    return (smooth[y, x, channel] - beside) * (pavement + 30) / (beside + 30)

@@ -1,0 +1,102 @@
+"""What one frame shows: lane_msgs/TaxiwayScene as plain data, and the augmented view."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lane_core.arrays import Array, Image, Points
+from lane_core.drawing import Color, draw_label, draw_panel, draw_polyline, draw_ring, marker_color
+from lane_core.lane_state import LaneState
+from lane_core.pipeline import Fields, Marker
+
+SCENE_TOPIC, STATE_TOPIC = "taxiway/scene", "lane_state"
+FOLLOWED: Color = (60, 255, 60)
+LINE_COLORS: dict[str, Color] = {"yellow": (255, 230, 0), "white": (255, 150, 200)}
+EDGE: Color = (255, 60, 220)
+BEACON: Color = (255, 170, 60)
+HOLDING: Color = (40, 40, 255)
+
+
+@dataclass(frozen=True)
+class Line:
+    id: int
+    confidence: float
+    color: str
+    """"yellow" or "white"; empty for an unpainted pavement edge."""
+    image_points: Points
+    ground_points: Points
+
+
+@dataclass(frozen=True)
+class Beacon:
+    id: int
+    confidence: float
+    image_point: Array
+    ground_point: Array
+
+
+@dataclass(frozen=True)
+class HoldingPosition:
+    id: int
+    confidence: float
+    distance: float
+    """Metres to the middle of the marking: along the followed line if `on_route`, else straight."""
+    on_route: bool
+    image_points: Points
+    ground_points: Points
+
+
+@dataclass(frozen=True)
+class TaxiwayScene:
+    lines: list[Line] = field(default_factory=list)
+    edges: list[Line] = field(default_factory=list)
+    beacons: list[Beacon] = field(default_factory=list)
+    holding_positions: list[HoldingPosition] = field(default_factory=list)
+    followed_line: int = 0
+    """The id of the line that `state` describes; 0 for none."""
+    state: LaneState = field(default_factory=LaneState)
+
+    def record(self) -> Fields:
+        messages = self.messages()
+        return {**messages[SCENE_TOPIC], "state": messages[STATE_TOPIC]}
+
+    def messages(self) -> Mapping[str, Fields]:
+        groups = ("lines", "edges", "beacons", "holding_positions")
+        scene: Fields = {name: [dict(vars(item)) for item in getattr(self, name)] for name in groups}
+        return {
+            SCENE_TOPIC: {**scene, "followed_line": self.followed_line},
+            STATE_TOPIC: dict(vars(self.state)),
+        }
+
+    def markers(self) -> list[Marker]:
+        markers = [
+            Marker("lines", "line", x.ground_points, marker_color(self._color(x)), 0.4) for x in self.lines
+        ]
+        markers += [Marker("edges", "line", x.ground_points, marker_color(EDGE), 0.25) for x in self.edges]
+        if self.beacons:
+            feet = np.array([beacon.ground_point for beacon in self.beacons])
+            markers.append(Marker("beacons", "spheres", feet, marker_color(BEACON), 1.0))
+        for bar in self.holding_positions:
+            red, middle = marker_color(HOLDING), bar.ground_points.mean(axis=0, keepdims=True)
+            markers.append(Marker("holding_positions", "line", bar.ground_points, red, 1.5))
+            markers.append(Marker("holding_distances", "text", middle, red, 2.0, f"{bar.distance:.0f} m"))
+        return markers
+
+    def draw(self, image: Image) -> None:
+        for edge in self.edges:
+            draw_polyline(image, edge.image_points, EDGE, 1.5)
+        for line in self.lines:
+            draw_polyline(image, line.image_points, self._color(line), 2.5)
+        for beacon in self.beacons:
+            draw_ring(image, beacon.image_point, BEACON, 5, 1.5)
+        for bar in self.holding_positions:
+            draw_polyline(image, bar.image_points, HOLDING, 4)
+            draw_label(image, f"hold {bar.distance:.0f} m", bar.image_points.mean(axis=0) - (0, 8))
+        state = self.state
+        place = f"offset {state.lateral_offset:+.2f} m  heading {math.degrees(state.heading_error):+.1f} deg"
+        draw_panel(image, [place if state.valid else "no centre line"])
+
+    def _color(self, line: Line) -> Color:
+        return FOLLOWED if line.id == self.followed_line else LINE_COLORS[line.color]
