@@ -1,0 +1,44 @@
+"""Steering, from a frame to an angle and a speed, against the same network in eager torch."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from lane_core.pipeline import Frame
+from lane_sim.renderer import Renderer
+from lane_sim.tracks import START_STATION_M, make_track
+from lane_sim.vehicle import CAR_CAMERA
+from lane_tools.bench.timing import Bench, Figure
+from steering_control.logs import UDACITY_FRAME_SIZE
+from steering_control.pipeline import SteeringModel, SteeringPipeline
+
+SPEED_UP_TARGET = 3.0
+
+
+def run(bench: Bench) -> Iterator[Figure]:
+    track, pipeline = make_track("winding", 0, 400), SteeringPipeline()
+    pose, frames = track.road.centre.pose_at(START_STATION_M), {}
+    for name, size in {"320×160": UDACITY_FRAME_SIZE, **bench.sizes}.items():
+        camera = CAR_CAMERA.resized(*size)
+        frames[name] = Frame(Renderer(camera, track.look).render(track.world, pose), camera=camera)
+        (taken,) = bench.milliseconds(partial(pipeline.process, frames[name]))
+        yield Figure(f"frame to command, {name}", taken, "ms")
+
+    import torch
+
+    from steering_control.network import SteeringNetwork
+
+    torch.set_num_threads(1)
+    network = SteeringNetwork("nvidia").eval()
+
+    @torch.inference_mode()
+    def in_torch(model: SteeringModel, frame: Frame) -> list[float]:
+        view = torch.from_numpy(model.view.cut(frame.image, frame.camera))
+        return [output.item() for output in network(view[None])]
+
+    for name in ("320×160", "720p"):
+        frame = frames[name]
+        model = pipeline.process(frame).model
+        ours, theirs = bench.milliseconds(partial(pipeline.process, frame), partial(in_torch, model, frame))
+        yield Figure(
+            f"frame to command against eager torch, {name}", theirs / ours, "×", at_least=SPEED_UP_TARGET
+        )

@@ -1,0 +1,79 @@
+"""Commands that run a steering model: `laneway steer`, `udacity` and `eval steering`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lane_core.errors import LanewayError
+from lane_tools.app import app, evaluate
+from lane_tools.options import Batch, CameraOptions, option_groups
+
+Model = Annotated[
+    str,
+    typer.Option(metavar="NAME|PATH", help="udacity, sim, your own file, or auto to choose by the frames."),
+]
+SteeringRatio = Annotated[float, typer.Option(help="For logs that hold the steering wheel's angle.")]
+
+
+@app.command()
+@option_groups
+def steer(
+    batch: Batch,
+    model: Model = "auto",
+    saliency: Annotated[bool, typer.Option("--saliency", help="Show what the network responds to.")] = False,
+) -> None:
+    """Predict steering for a driving log, images, a video or a bag."""
+    from lane_tools.batch import run_batch
+    from steering_control.logs import find_log, read_log
+    from steering_control.pipeline import SteeringPipeline, SteeringSettings
+
+    settings, source = batch.settings(SteeringSettings, model=model, saliency=saliency), None
+    if find_log(batch.source.path):
+        if batch.source.fps or batch.source.topic:
+            raise LanewayError(f"{batch.source.path} is a driving log: leave out --fps and --topic")
+        source = read_log(batch.source.path).frames(batch.source.camera.settings())
+    run_batch(batch, "steering", SteeringPipeline, settings, source)
+
+
+@app.command()
+def udacity(
+    model: Annotated[str, typer.Option(metavar="NAME|PATH", help="The steering model.")] = "udacity",
+    host: Annotated[
+        str, typer.Option(help="Where to listen. The default is this machine alone.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 4567,
+    max_speed: Annotated[float, typer.Option(min=0, help="In m/s; 9 is 20 mph.")] = 9.0,
+) -> None:
+    """Drive the Udacity simulator. Start this, then choose Autonomous Mode there."""
+    from steering_control.pipeline import SteeringModel
+    from steering_control.udacity import open_server
+
+    with open_server(SteeringModel(model), host, port, max_speed) as server, suppress(KeyboardInterrupt):
+        print(
+            f"waiting for the simulator on {host}:{server.socket.getsockname()[1]}; Ctrl-C stops", flush=True
+        )
+        server.serve_forever()
+
+
+@evaluate.command("steering")
+@option_groups
+def evaluate_steering(
+    log: Annotated[Path, typer.Argument(help="A driving log, or its folder. For a bag, use `eval bag`.")],
+    camera: CameraOptions,
+    model: Model = "auto",
+    last: Annotated[float, typer.Option(min=0, max=1, help="Score only this fraction, at the end.")] = 1.0,
+    steering_ratio: SteeringRatio = 14.8,
+) -> None:
+    """Compare a model with the driver of a log, and print the scores as JSON."""
+    import json
+
+    from lane_tools.results import plain
+    from steering_control.logs import read_log
+    from steering_control.pipeline import SteeringPipeline, SteeringSettings
+    from steering_control.scores import score_log
+
+    pipeline = SteeringPipeline(SteeringSettings(model=model))
+    scores = score_log(pipeline, read_log(log, steering_ratio), camera.settings(), last)
+    print(json.dumps(plain({"model": pipeline.diagnostics()["model"], **scores._asdict()}), indent=2))

@@ -1,0 +1,1 @@
+"""Steering work that needs both the simulator and the networks."""

@@ -1,0 +1,82 @@
+"""PilotNet (Bojarski et al., 2016) and its variants, with a steering and a speed output."""
+
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from steering_control.recipe import Variant
+from steering_control.view import HEIGHT, WIDTH
+
+# Channels, kernel and stride. They leave 64 × 1 × 18 features.
+CONVOLUTIONS = [(24, 5, 2), (36, 5, 2), (48, 5, 2), (64, 3, 1), (64, 3, 1)]
+FEATURES = 1152
+# The widths of the dense layers, and those that dropout follows.
+DENSE_LAYERS: dict[Variant, tuple[list[int], list[int]]] = {
+    "nvidia": ([100, 50, 10], []),
+    "model1": ([100, 50, 10], [100]),
+    "model2": ([100, 50, 10], [50]),
+    "model3": ([100, 50, 10], [10]),
+    "lecture": ([1164, 100, 50, 10], [1164, 100, 50, 10]),
+}
+DROPOUT = 0.2
+NOISE_FLOOR = 5.0
+"""Grey levels: less contrast than this is not amplified."""
+
+
+class SteeringNetwork(nn.Module):
+    """From 8-bit BGR images, batch × 66 × 200 × 3, to the road-wheel angle in radians and speed in m/s."""
+
+    angle_scale: Tensor
+    speed_scale: Tensor
+
+    def __init__(
+        self, variant: Variant, batch_norm: bool = False, angle_scale: float = 1.0, speed_scale: float = 1.0
+    ) -> None:
+        """Export folds `batch_norm` into the convolutions. The scales are the labels' typical sizes."""
+        super().__init__()
+        self.variant = variant
+        self.layers, channels = nn.Sequential(), 3
+        for width, kernel, stride in CONVOLUTIONS:
+            self.layers.append(nn.Conv2d(channels, width, kernel, stride, bias=not batch_norm))
+            self.layers.extend([nn.BatchNorm2d(width), Elu()] if batch_norm else [Elu()])
+            channels = width
+        self.layers.append(nn.Flatten())
+        widths, dropped = DENSE_LAYERS[variant]
+        for before, width in pairwise([FEATURES, *widths]):
+            self.layers.extend([nn.Linear(before, width), Elu()])
+            if width in dropped:
+                self.layers.append(nn.Dropout(DROPOUT))
+        self.head = nn.Linear(widths[-1], 2)
+        self.register_buffer("angle_scale", torch.tensor(angle_scale))
+        self.register_buffer("speed_scale", torch.tensor(speed_scale))
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        pixels = functional.layer_norm(images.float(), (HEIGHT, WIDTH, 3), eps=NOISE_FLOOR**2)
+        outputs = self.head(self.layers(pixels.permute(0, 3, 1, 2))).float()
+        angle = outputs[:, :1] * self.angle_scale
+        if self.variant == "lecture":
+            angle = 2 * torch.atan(angle / 2)
+        return angle, (1 + outputs[:, 1:]) * self.speed_scale
+
+
+class Elu(nn.Module):
+    """ELU. On a CPU torch's own takes half of a training step, because its expm1 is slow."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _EluByExp.apply(x) if self.training and x.is_cpu else functional.elu(x)
+
+
+class _EluByExp(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor) -> Tensor:
+        slope = x.clamp(max=0).exp_()
+        context.save_for_backward(slope)
+        return (slope - 1).clamp_(min=x)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        return gradients[0] * context.saved_tensors[0]

@@ -1,0 +1,136 @@
+"""From a frame to the network's steering angle and speed."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
+
+from lane_core.arrays import Array, Image
+from lane_core.camera import Camera
+from lane_core.drawing import marker_color
+from lane_core.errors import LanewayError
+from lane_core.inference import InferenceSettings, Network
+from lane_core.model_file import open_model
+from lane_core.pipeline import Fields, Frame, Marker
+from lane_core.settings import Settings
+from steering_control.logs import UDACITY_FRAME_SIZE
+from steering_control.overlay import PATH_COLOR, SteeringWheel, draw_saliency, draw_steering, predicted_path
+from steering_control.saliency import Saliency
+from steering_control.view import INPUT_SIZE, View
+
+MODELS = Path(__file__).parent / "models"
+TOPIC = "steering/prediction"
+
+logger = logging.getLogger(__name__)
+
+
+class SteeringSettings(Settings):
+    model: str = Field(
+        "auto",
+        description="udacity, sim or a file. auto is udacity for that simulator's frames, otherwise sim.",
+    )
+    saliency: bool = Field(False, description="Show in the overlay what the network responds to.")
+    inference: InferenceSettings = InferenceSettings()
+
+
+class SteeringModel:
+    """A network and the view that it was trained on."""
+
+    def __init__(self, name: str, settings: InferenceSettings | None = None) -> None:
+        self.file = open_model(name, "steering", MODELS)
+        self.name, self._settings = self.file.path.stem, settings
+        try:
+            self.view = TypeAdapter(View).validate_python(self.file.info.details.get("view"))
+        except ValidationError:
+            raise LanewayError(f"{self.file.path} does not say which part of a frame it takes") from None
+        if self.file.info.input_size != INPUT_SIZE:
+            raise LanewayError(f"{self.file.path} does not take a {INPUT_SIZE[0]}×{INPUT_SIZE[1]} image")
+        self.valid_for = str(self.file.info.details.get("valid_for", ""))
+        self._network = Network(self.file, settings)
+
+    def predict(self, image: Image, camera: Camera | None = None) -> tuple[float, float]:
+        """The road-wheel angle in radians, left positive, and the speed in m/s."""
+        if image.shape[2:] != (3,) or image.dtype != np.uint8 or not image.size:
+            raise LanewayError(f"expected an 8-bit BGR image, not {image.dtype} of shape {image.shape}")
+        outputs = self._network.run(self.view.cut(image, camera))
+        return outputs["steering_angle"].item(), max(outputs["speed"].item(), 0.0)
+
+    def saliency(self, frame: Frame) -> Array:
+        """From 0 to 1 for each pixel of the frame."""
+        values = self._saliency.of(self.view.cut(frame.image, frame.camera))
+        return self.view.paste(values, (frame.image.shape[1], frame.image.shape[0]), frame.camera)
+
+    @cached_property
+    def _saliency(self) -> Saliency:
+        return Saliency(self.file, self._settings)
+
+
+@dataclass(frozen=True)
+class SteeringResult:
+    """The network's own answer, before the safety envelope."""
+
+    steering_angle: float
+    """Road wheel, radians, left positive."""
+    speed: float
+    """m/s."""
+    frame: Frame
+    model: SteeringModel
+    wheel: SteeringWheel
+    show_saliency: bool = False
+
+    def record(self) -> Fields:
+        return {**self.messages()[TOPIC], "model": self.model.name}
+
+    def messages(self) -> Mapping[str, Fields]:
+        return {TOPIC: {"steering_angle": self.steering_angle, "speed": self.speed}}
+
+    def markers(self) -> list[Marker]:
+        return [Marker("path", "line", predicted_path(self.steering_angle), marker_color(PATH_COLOR), 0.2)]
+
+    def draw(self, image: Image) -> None:
+        if self.show_saliency:
+            draw_saliency(image, self.model.saliency(self.frame))
+        camera = self.frame.camera or self.model.view.camera
+        draw_steering(image, self.steering_angle, self.speed, camera, self.wheel)
+
+
+class SteeringPipeline:
+    topics: ClassVar[Mapping[str, str]] = {TOPIC: "lane_msgs/msg/SteeringCommand"}
+
+    def __init__(self, settings: SteeringSettings | None = None) -> None:
+        self.settings = settings or SteeringSettings()
+        self._models: dict[str, SteeringModel] = {}
+        self._model = None if self.settings.model == "auto" else self._load(self.settings.model)
+        self._wheel = SteeringWheel()
+
+    def process(self, frame: Frame) -> SteeringResult:
+        model = self._model = self._load(
+            choose_model(frame) if self.settings.model == "auto" else self.settings.model
+        )
+        angle, speed = model.predict(frame.image, frame.camera)
+        return SteeringResult(angle, speed, frame, model, self._wheel, self.settings.saliency)
+
+    def reset(self) -> None:
+        self._wheel = SteeringWheel()
+
+    def diagnostics(self) -> dict[str, str]:
+        return {"model": self._model.name, "valid for": self._model.valid_for} if self._model else {}
+
+    def _load(self, name: str) -> SteeringModel:
+        if name not in self._models:
+            model = self._models[name] = SteeringModel(name, self.settings.inference)
+            if self.settings.model == "auto":
+                logger.warning("chose the steering model '%s'. It is valid for: %s", name, model.valid_for)
+        return self._models[name]
+
+
+def choose_model(frame: Frame) -> str:
+    """The Udacity simulator's frames are 320×160, or a scaled copy from a camera that nobody calibrated."""
+    height, width = frame.image.shape[:2]
+    is_udacity = (width, height) == UDACITY_FRAME_SIZE or (width == 2 * height and frame.camera is None)
+    return "udacity" if is_udacity else "sim"

@@ -1,0 +1,47 @@
+"""How closely a network's angles follow a driver's."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lane_core.arrays import Array
+from lane_core.camera_rig import CameraSettings
+from lane_core.errors import LanewayError
+from lane_core.sources import image_sequence
+from steering_control.logs import DrivingLog
+from steering_control.pipeline import SteeringPipeline
+from steering_control.recordings import moving_average
+
+AVERAGED_FRAMES = 9
+"""A driver's corrections come in pulses, which are averaged out for the correlation."""
+
+
+class Agreement(NamedTuple):
+    frames: int
+    correlation: float
+    """With the driver's averaged angle. NaN if either never changes."""
+    rmse: float
+    """From the driver's own angle, in road-wheel radians."""
+    straight_rmse: float
+    """The same, for always steering straight."""
+
+
+def score_log(
+    pipeline: SteeringPipeline, log: DrivingLog, camera: CameraSettings, last: float = 1.0
+) -> Agreement:
+    """Over the `last` fraction of the rows, all of whose centre images must be readable."""
+    rows = slice(min(math.ceil((1 - last) * len(log.centre)), len(log.centre) - 1), None)
+    source = image_sequence(log.centre[rows], None, log.rig(camera))
+    predicted = np.array([pipeline.process(frame).steering_angle for frame in source])
+    if source.faults:
+        raise LanewayError(str(source.faults))
+    return agreement(predicted, log.angles[rows])
+
+
+def agreement(predicted: Array, driven: Array) -> Agreement:
+    averaged = moving_average(driven, np.ones(AVERAGED_FRAMES))
+    varies = np.ptp(predicted) > 0 and np.ptp(driven) > 0 and np.ptp(averaged) > 0
+    correlation = float(np.corrcoef(predicted, averaged)[0, 1]) if varies else np.nan
+    rmse, straight = (float(np.sqrt(np.mean(np.square(errors)))) for errors in (predicted - driven, driven))
+    return Agreement(len(driven), correlation, rmse, straight)
