@@ -36,6 +36,10 @@ QUANTITIES = {
 }
 
 
+def with_unit(number: str, unit: str) -> str:
+    return f"{number}{unit}" if unit in ("", "°") else f"{number} {unit}"
+
+
 class Series:
     """Named columns with one number a frame, and NaN where a frame has none."""
 
@@ -86,13 +90,13 @@ class Measurer:
             return math.inf, "no lane state"
         for name, (label, unit, _) in QUANTITIES.items():
             if (error := values.get(f"{name}_error")) is not None:
-                return abs(error), f"{label} off by {abs(error):.2f} {unit}"
+                return abs(error), with_unit(f"{label} off by {abs(error):.2f}", unit)
         if "missed" in values:
             return mistakes, f"{values['missed']:.0f} boundaries missed, {values['false']:.0f} false"
         for name, (label, unit, _) in QUANTITIES.items():
             if name in values and name in last and not values.get("id_changes"):
                 jump = abs(values[name] - last[name])
-                return jump, f"{label} jumped by {jump:.2f} {unit}"
+                return jump, with_unit(f"{label} jumped by {jump:.2f}", unit)
         return 0.0, ""
 
     def _lanes(self, frame: Frame, lanes: list[Fields], truth: Truth) -> dict[str, float]:

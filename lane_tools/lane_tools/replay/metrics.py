@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from lane_core.arrays import Array
 from lane_core.errors import LanewayError
 from lane_perception.metrics import precision_recall_f1
-from lane_tools.replay.measures import QUANTITIES, Series
+from lane_tools.replay.measures import QUANTITIES, Series, with_unit
 
 METRICS_FILE = "metrics.json"
 MAX_FILE_BYTES = 1_000_000
@@ -26,7 +26,8 @@ class Metric(BaseModel, allow_inf_nan=False):
     resolution: float = 0.0
 
     def __str__(self) -> str:
-        return f"{self.value:.4g} {self.unit}".strip()
+        number = f"{self.value:.3f}" if self.better == "higher" else f"{self.value:.4g}"
+        return with_unit(number, self.unit)
 
 
 class Run(BaseModel):

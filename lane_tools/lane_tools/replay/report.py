@@ -40,7 +40,8 @@ def _plots(series: Series, worst: list[BadFrame]) -> bytes:
         if f"true_{name}" in series:
             _plot(axes, times, series[f"true_{name}"], TRUE, "truth")
         if name in series:
-            _plot(axes, times, series[name], OURS, "estimate")
+            shown = slice(1 if name == "latency" else 0, None)  # The first frame's includes warming up.
+            _plot(axes, times[shown], series[name][shown], OURS, "estimate")
         for frame in worst:
             axes.axvline(frame.time, color=BAD, linewidth=0.8, alpha=0.4)
         axes.set_ylabel(labels[name])

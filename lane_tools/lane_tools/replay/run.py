@@ -61,13 +61,14 @@ def replay(batch: Batch, subject: Subject, steering_topic: str | None, wheelbase
         unscored = (
             "No truth message has the stamp of a frame." if truth_topics and not measurer.scored else ""
         )
+        camera_problem = "" if subject.name == "steering" else rig.problem
         run = Run(
             format=1,
             pipeline=subject.name,
             source=frame.source,
             frames=series.frames,
             truth=truth_topics,
-            notes=[note for note in (str(source.faults), rig.problem, unscored) if note],
+            notes=[note for note in (str(source.faults), camera_problem, unscored) if note],
             metrics=summarise(series),
             timing=timing(series, time.perf_counter() - began),
             **describe_run(batch, subject.settings),
