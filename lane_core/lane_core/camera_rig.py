@@ -76,6 +76,10 @@ class CameraRig:
             self.problem = "; ".join(problems)
         return self._camera
 
+    def lens(self, size: tuple[int, int]) -> Intrinsics | None:
+        """What is known even while the mount is not."""
+        return self._lens(size, [])
+
     def _lens(self, size: tuple[int, int], problems: list[str]) -> Intrinsics | None:
         if self._settings.fov is not None:
             return Intrinsics.from_fov(*size, math.radians(self._settings.fov))

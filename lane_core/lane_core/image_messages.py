@@ -156,7 +156,7 @@ def _decode_compressed(message: Any) -> Image:
 
 def _to_bgr(pixels: Array, encoding: str, layout: Layout) -> Image:
     if pixels.itemsize == 2:
-        pixels = cv2.convertScaleAbs(np.require(pixels, np.uint16, "CA"), alpha=255 / 65535)
+        pixels = cv2.convertScaleAbs(np.require(pixels, np.uint16, ["C", "A"]), alpha=255 / 65535)
     if layout.to_bgr is None:
         return np.ascontiguousarray(pixels)
     try:

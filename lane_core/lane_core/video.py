@@ -9,7 +9,7 @@ import av
 import cv2
 from av.video.reformatter import VideoReformatter
 
-from lane_core.arrays import Image
+from lane_core.arrays import Array, Image
 from lane_core.errors import LanewayError
 from lane_core.images import check_size
 
@@ -43,7 +43,7 @@ class VideoReader:
         if stream.codec_context.width:
             check_size(stream.codec_context.width, stream.codec_context.height)
         stream.thread_type = "AUTO"
-        self._stream = stream
+        self._stream: Any = stream
         self.count: int | None = stream.frames or None
 
     def frames(self, on_fault: Callable[[str], None]) -> Iterator[tuple[Image, float]]:
@@ -58,7 +58,7 @@ class VideoReader:
             yield (image if turn is None else cv2.rotate(image, turn)), time - start
 
     def _decoded(self, on_fault: Callable[[str], None]) -> Iterator[av.VideoFrame]:
-        damaged, end = False, None
+        damaged, end, decode = False, None, self._stream.decode
         with self._container as container:
             declared = (container.duration or 0) / av.time_base
             try:
@@ -68,7 +68,7 @@ class VideoReader:
                     if packet.stream is self._stream:
                         damaged |= packet.is_corrupt
                         try:
-                            yield from [] if packet.is_corrupt else self._stream.decode(packet)
+                            yield from [] if packet.is_corrupt else decode(packet)
                         except av.FFmpegError:
                             damaged = True
             except av.FFmpegError:
@@ -96,7 +96,8 @@ class VideoWriter:
         size = self._stream.width, self._stream.height
         if (image.shape[1], image.shape[0]) != size:
             image = cv2.resize(image, size)
-        frame = av.VideoFrame.from_numpy_buffer(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+        planes: Array = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+        frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         frame.pts, frame.time_base = round(self._time / TIME_BASE), TIME_BASE
         self._container.mux(self._stream.encode(frame))
 

@@ -16,7 +16,7 @@ from lane_core.bags.writer import header_fields, new_bag
 from lane_core.camera import Intrinsics, Mount
 from lane_core.camera_rig import CameraRig, CameraSettings
 from lane_core.errors import LanewayError
-from lane_core.image_messages import IMAGE_TYPE, image_fields
+from lane_core.image_messages import COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, image_fields
 from lane_core.markers import MARKER_ARRAY_TYPE, marker_array_fields
 from lane_core.pipeline import Marker
 from lane_core.sources import open_source
@@ -181,6 +181,14 @@ def test_a_bad_frame_is_skipped_and_reported(tmp_path):
             bag.write("/image", IMAGE_TYPE, image_message(index) | {"encoding": encoding}, index)
     source = open_source(tmp_path / "bag")
     assert len(list(source)) == 1 and "32FC1" in str(source.faults)
+
+
+def test_a_topic_of_undecodable_images_is_given_up_early(tmp_path):
+    with new_bag(tmp_path / "bag") as bag:
+        for time in range(1, 200):
+            bag.write("/image", COMPRESSED_IMAGE_TYPE, {"format": "h264", "data": [0, 0, 1]}, time * 10**9)
+    with pytest.raises(LanewayError, match=r"h264.*and 49 more"):
+        list(open_source(tmp_path / "bag"))
 
 
 @pytest.mark.parametrize(

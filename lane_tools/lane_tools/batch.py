@@ -54,7 +54,7 @@ def run_batch(
     stills, video = f"{name}_overlay", f"{name}_overlay.mp4"
     summaries = summaries or {}
     names = [records, stills, video, *summaries, saved_settings]
-    with staged(batch.out, names, batch.overwrite) as folder, ExitStack() as files:
+    with staged(batch.out, names, batch.overwrite, batch.source.files()) as folder, ExitStack() as files:
         steps = started(run_pipeline(create(settings), source))
         began = time.perf_counter()
         write_json(folder / saved_settings, describe_run(batch, settings))

@@ -64,6 +64,9 @@ class SourceOptions:
         float | None, typer.Option(help="A folder is a sequence at this rate, not unrelated stills.")
     ] = None
 
+    def files(self) -> list[Path]:
+        return [self.path, Path(self.camera.camera)] if self.camera.camera else [self.path]
+
     def open(self, rig: "CameraRig") -> "FrameSource":
         from lane_core.sources import open_source
 

@@ -3,9 +3,10 @@
 import json
 import math
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from lane_core.arrays import Image
+from lane_core.errors import LanewayError
 from lane_core.files import atomic_path, claim_folder
 from lane_core.images import compress
 from lane_core.pipeline import Fields, Frame
@@ -21,12 +23,17 @@ POINT_DECIMALS = 3
 
 
 @contextmanager
-def staged(folder: Path, names: Sequence[str], overwrite: bool) -> Iterator[Path]:
+def staged(
+    folder: Path, names: Sequence[str], overwrite: bool, inputs: Sequence[Path] = ()
+) -> Iterator[Path]:
     """The folder in which to write these files and folders.
 
     Earlier results are replaced only by a run that finishes. Until then it writes beside them, and what an
-    interrupted one wrote stays there.
+    interrupted one wrote stays there. The run's own `inputs` are never replaced.
     """
+    for path in inputs:
+        if any(path.resolve().is_relative_to((folder / name).resolve()) for name in names):
+            raise LanewayError(f"the results would replace {path}: choose another --out")
     claim_folder(folder, names, overwrite)
     if not any((folder / name).exists() for name in names):
         yield folder
@@ -41,7 +48,12 @@ def staged(folder: Path, names: Sequence[str], overwrite: bool) -> Iterator[Path
             if (stage / name).exists():
                 (stage / name).rename(folder / name)
     finally:
-        with suppress(OSError):
+        if any(stage.iterdir()):
+            print(
+                f"note: the earlier results are untouched; the new ones so far are in {stage}",
+                file=sys.stderr,
+            )
+        else:
             stage.rmdir()
 
 

@@ -109,6 +109,8 @@ def test_results_are_replaced_only_when_asked_and_only_by_a_finished_run(images,
     assert len(records(*out.glob("unfinished-*"))) == 2
     assert run(images, out, overwrite=True)[-1]["seen"] == 1
     assert not (out / "count_overlay.mp4").exists()
+    with pytest.raises(LanewayError, match="would replace"):
+        run(out / "count_overlay", out, overwrite=True)
 
 
 def test_an_interrupted_run_leaves_readable_results(images, tmp_path):

@@ -70,6 +70,14 @@ def test_a_driving_log_converts_with_its_steering(labelled, tmp_path):
     assert np.degrees(recorded_steering(Bag(tmp_path / "bag")).angles) == pytest.approx([-5, 10])
 
 
+def test_a_lens_with_no_mount_is_kept(labelled, tmp_path):
+    laneway("convert", labelled, "--out", tmp_path / "first", "--fov", 90)
+    laneway("convert", tmp_path / "first", "--out", tmp_path / "second", "--height", 2)
+    assert [frame.camera.intrinsics.fx for frame in open_source(tmp_path / "second")] == pytest.approx(
+        [16, 16]
+    )
+
+
 def test_overwrite_replaces_a_bag_and_nothing_else(labelled, tmp_path):
     laneway("convert", labelled, "--out", tmp_path / "bag")
     with pytest.raises(LanewayError, match="already exists"):

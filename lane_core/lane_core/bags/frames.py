@@ -1,5 +1,6 @@
 """A bag's camera topic as frames, with the camera that its CameraInfo and /tf_static describe."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +14,9 @@ from lane_core.image_messages import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IM
 from lane_core.pipeline import Frame
 from lane_core.sources import FrameSource
 from lane_core.static_frames import CAMERA_FRAME, TF_MESSAGE_TYPE
+
+PATIENCE = 50
+"""If none of a topic's first images can be decoded, the rest of a long bag is not worth reading."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ def bag_source(bag: Bag, rig: CameraRig, topic: str | None = None) -> FrameSourc
 
 
 def _frames(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[Frame]:
+    patience: float = PATIENCE
     for record, message in bag.messages([topic, *infos]):
         if record.topic.name != topic:
             rig.add_camera_info(message)
@@ -82,6 +87,9 @@ def _frames(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[
             image = decode_image(message)
         except LanewayError as error:
             bag.faults.add(f"{topic} at {stamp / 1e9:.3f} s: {error}")
+            if not (patience := patience - 1):
+                return
         else:
+            patience = math.inf
             camera = rig.camera((image.shape[1], image.shape[0]), frame_id)
             yield BagFrame(image, stamp / 1e9, topic, camera, stamp, record.time, frame_id or CAMERA_FRAME)

@@ -54,10 +54,11 @@ def _message(store: Typestore, name: str, fields: Any) -> Any:
         raise KeyError(f"{name} has no field {unknown.pop()}")
     if name == "geometry_msgs/msg/Quaternion":
         fields = {"w": 1.0} | fields
-    return store.types[name](**{key: _value(store, *kind, fields.get(key)) for key, kind in layout.items()})
+    return store.types[name](**{key: _value(store, kind, fields.get(key)) for key, kind in layout.items()})
 
 
-def _value(store: Typestore, node: Nodetype, detail: Any, value: Any) -> Any:
+def _value(store: Typestore, kind: Any, value: Any) -> Any:
+    node, detail = kind
     if node == Nodetype.NAME:
         return _message(store, detail, {} if value is None else value)
     if node == Nodetype.BASE:
@@ -65,10 +66,10 @@ def _value(store: Typestore, node: Nodetype, detail: Any, value: Any) -> Any:
         return convert() if value is None else convert(value)
     (item_node, item), length = detail
     if value is None:
-        value = [_value(store, item_node, item, None)] * length if node == Nodetype.ARRAY else []
+        value = [_value(store, (item_node, item), None)] * length if node == Nodetype.ARRAY else []
         if item_node == Nodetype.NAME:
             return value
     if item_node == Nodetype.BASE and item[0] != "string":
         return np.ascontiguousarray(value, ARRAY_ITEMS.get(item[0], item[0]))
     items = value.tolist() if isinstance(value, np.ndarray) else value
-    return [_value(store, item_node, item, entry) for entry in items]
+    return [_value(store, (item_node, item), entry) for entry in items]

@@ -70,11 +70,10 @@ def convert(
     from lane_tools.recording.datasets import open_takes
     from lane_tools.recording.takes import write_bag
 
-    if source.path.resolve().is_relative_to(out.resolve()):
-        raise LanewayError(f"the bag would replace {source.path}: choose another --out")
     rig = source.camera.rig()
     frames, takes = open_takes(source, rig, split)
-    count = write_bag(with_progress(takes, frames.count, "converting"), out, overwrite, raw)
+    takes = (take._replace(lens=rig.lens(take.frame.image.shape[1::-1])) for take in takes)
+    count = write_bag(with_progress(takes, frames.count, "converting"), out, overwrite, raw, source.files())
     check_complete(frames, count, out)
     print(f"{frames_text(count)}: {out}")
     note_camera(source, rig)

@@ -1,12 +1,13 @@
 """Writes frames and their truth as a bag, or as a video with a camera file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from lane_core.bags.frames import BagFrame
 from lane_core.bags.writer import header_fields, new_bag
+from lane_core.camera import Intrinsics
 from lane_core.camera_file import camera_yaml
 from lane_core.errors import LanewayError
 from lane_core.image_messages import COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, compressed_image_fields, image_fields
@@ -28,9 +29,13 @@ class Take(NamedTuple):
     frame: Frame
     truth: Mapping[str, Fields]
     """By topic."""
+    lens: Intrinsics | None = None
+    """For a frame that has no camera because the mount is unknown."""
 
 
-def write_bag(takes: Iterable[Take], out: Path, overwrite: bool, raw: bool) -> int:
+def write_bag(
+    takes: Iterable[Take], out: Path, overwrite: bool, raw: bool, inputs: Sequence[Path] = ()
+) -> int:
     """Returns the number of frames."""
     out = out.resolve()
     if out.exists():
@@ -38,7 +43,7 @@ def write_bag(takes: Iterable[Take], out: Path, overwrite: bool, raw: bool) -> i
             raise LanewayError(f"{out} holds something other than a bag: choose another --out")
         with suppress(OSError):
             out.rmdir()  # An empty folder is in nobody's way.
-    with staged(out.parent, [out.name], overwrite) as folder:
+    with staged(out.parent, [out.name], overwrite, inputs) as folder:
         takes, count, shift = started(takes), 0, None
         with new_bag(folder / out.name) as bag:
             for take in takes:
@@ -49,7 +54,8 @@ def write_bag(takes: Iterable[Take], out: Path, overwrite: bool, raw: bool) -> i
                 header = header_fields(stamp, frame.frame_id)
                 if frame.camera:
                     bag.write_mount(frame.camera.mount, frame.frame_id, GROUND_FRAME, now)
-                    bag.write_lens(INFO_TOPIC, frame.camera.intrinsics, header, now)
+                if lens := frame.camera.intrinsics if frame.camera else take.lens:
+                    bag.write_lens(INFO_TOPIC, lens, header, now)
                 if raw:
                     bag.write(IMAGE_TOPIC, IMAGE_TYPE, {**image_fields(frame.image), "header": header}, now)
                 else:
@@ -70,7 +76,7 @@ def write_video(takes: Iterable[Take], out: Path, overwrite: bool) -> int:
             closing(VideoWriter(folder / VIDEO_FILE)) as video,
             closing(JsonLines(folder / TRUTH_FILE)) as lines,
         ):
-            for frame, truth in takes:
+            for frame, truth, _ in takes:
                 if frame.camera and not count:
                     (folder / CAMERA_FILE).write_text(camera_yaml(frame.camera))
                 video.write(frame.image, frame.stamp)

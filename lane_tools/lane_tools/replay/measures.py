@@ -29,7 +29,7 @@ class Quantity(NamedTuple):
 QUANTITIES = {
     "steering_angle": Quantity("steering angle", "°", 0.02),
     "lateral_offset": Quantity("lateral offset", "m", 0.005),
-    "heading_error": Quantity("heading error", "°", 0.02),
+    "heading": Quantity("heading error", "°", 0.02),
     "curvature": Quantity("curvature", "1/km", 0.05),
     "speed": Quantity("speed", "m/s", 0.05),
     "lane_centre": Quantity("lane centre", "px", 0.2),
@@ -137,7 +137,7 @@ def _steering(command: Fields, truth: Truth) -> dict[str, float]:
 def _in_report_units(state: Mapping[str, Any]) -> dict[str, float]:
     return {
         "lateral_offset": state["lateral_offset"],
-        "heading_error": math.degrees(state["heading_error"]),
+        "heading": math.degrees(state["heading_error"]),
         "curvature": 1000 * state["curvature"],
     }
 

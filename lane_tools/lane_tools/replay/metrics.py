@@ -26,7 +26,7 @@ class Metric(BaseModel, allow_inf_nan=False):
     resolution: float = 0.0
 
     def __str__(self) -> str:
-        number = f"{self.value:.3f}" if self.better == "higher" else f"{self.value:.4g}"
+        number = f"{self.value:.3f}" if self.better == "higher" else f"{round(self.value, 5):.4g}"
         return with_unit(number, self.unit)
 
 

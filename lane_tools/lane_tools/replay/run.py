@@ -42,7 +42,8 @@ def replay(batch: Batch, subject: Subject, steering_topic: str | None, wheelbase
     rig = batch.source.camera.rig()
     source, truth = _open(batch, rig, steering_topic, wheelbase, subject.name == "steering")
     series, measurer, worst = Series(), Measurer(), WorstFrames()
-    with staged(batch.out, [BAG_FOLDER, METRICS_FILE, REPORT_FILE], batch.overwrite) as folder:
+    names = [BAG_FOLDER, METRICS_FILE, REPORT_FILE]
+    with staged(batch.out, names, batch.overwrite, batch.source.files()) as folder:
         steps = with_progress(started(run_pipeline(subject.pipeline, source)), source.count, subject.name)
         began, start_ns = time.perf_counter(), None
         with new_bag(folder / BAG_FOLDER) as bag, closing(steps):
@@ -86,8 +87,6 @@ def _open(
     batch: Batch, rig: CameraRig, steering_topic: str | None, wheelbase: float, for_steering: bool
 ) -> tuple[FrameSource, BagTruth | None]:
     path = batch.source.path
-    if path.resolve().is_relative_to((batch.out / BAG_FOLDER).resolve()):
-        raise LanewayError(f"the results would replace {path}: choose another --out")
     if path.exists() and bag_files(path) and batch.source.fps is None:
         bag = Bag(path)
         return bag_source(bag, rig, batch.source.topic), BagTruth(
