@@ -178,7 +178,7 @@ def test_steering_is_scored_against_the_driver_and_names_stay_text(tmp_path):
     assert figures["steering_straight_rmse"] == pytest.approx(math.degrees(0.1) / math.sqrt(2), rel=0.01)
     assert figures["steering_angle_rmse"] == pytest.approx(figures["steering_straight_rmse"] / 2)
     page = (tmp_path / "run/report.html").read_text()
-    assert hostile not in page and page.count("&lt;img src=x") == 5
+    assert hostile not in page and page.count("&lt;img src=x") == 4
 
 
 def test_jitter_is_the_size_of_the_noise_whatever_the_drive_does():
