@@ -33,6 +33,14 @@ def test_a_world_is_self_contained_and_has_the_scenarios_camera(tmp_path, world)
     assert float(sensor.findtext("camera/horizontal_fov")) == pytest.approx(math.radians(80))
 
 
+def test_solid_ground_lies_under_the_whole_of_a_long_route(tmp_path):
+    scenario = make_scenario(ScenarioSettings(length=3000))
+    ground = ElementTree.parse(export_world(scenario, tmp_path)).find(".//collision[@name='ground']")
+    size = np.array(ground.findtext("geometry/box/size").split(), float)
+    assert np.all(np.abs(scenario.route.points) < size[:2] / 2)
+    assert float(ground.findtext("pose").split()[2]) == -size[2] / 2
+
+
 def test_paint_faces_up_and_lies_above_the_pavement_whichever_way_it_was_wound(tmp_path):
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
     quads = np.array([square, square[::-1], square[[0, 1, 2, 2]], square[[0, 0, 0, 0]]])
