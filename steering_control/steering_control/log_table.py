@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lane_core.errors import LanewayError
 
-MAX_LOG_BYTES = 256 << 20
+MAX_LOG_BYTES = 128 << 20
 MAX_LINE_LENGTH = 10_000
 TOP_SPEED_MPH, SPEED_STEP_MPH = 200.0, 1.0
 # Steering, throttle, brake and speed, as the simulator writes them.

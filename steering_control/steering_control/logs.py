@@ -89,7 +89,7 @@ def read_log(path: Path, steering_ratio: float = STEERING_RATIO) -> DrivingLog:
     if log is None:
         raise LanewayError(f"{path} is not a driving log, nor a folder with {' or '.join(LOG_NAMES[:3])}")
     try:
-        entries = list(_entries(read_rows(log), steering_ratio))
+        entries = list(_entries(log, steering_ratio))
     except OSError as error:
         raise LanewayError(f"{log}: {error.strerror}") from None
     except LanewayError as error:
@@ -115,13 +115,14 @@ def udacity_line(names: list[str], angle: float, speed: float) -> str:
     return f"{','.join(names)},{-angle / FULL_LOCK:.6f},0,0,{speed / MPH:.4f}\n"
 
 
-def _entries(rows: list[Row], steering_ratio: float) -> Iterator[Entry]:
+def _entries(log: Path, steering_ratio: float) -> Iterator[Entry]:
+    rows = read_rows(log)
     preamble = takewhile(lambda row: not _is_data(row), rows)
     header = next((names for row in preamble if "steering" in (names := _column_names(row))), [])
     rows = [row for row in rows if _is_data(row)]
     if "center" not in header and ("frame" in header or "filename" in header):
         return _challenge_entries(rows, header, steering_ratio)
-    if rows and not header and DATA_TXT_ROW.fullmatch(_spaced(rows[0])):
+    if rows and log.suffix.lower() == ".txt" and DATA_TXT_ROW.fullmatch(_spaced(rows[0])):
         return _data_txt_entries(rows, steering_ratio)
     return _udacity_entries(rows, header)
 
@@ -134,9 +135,9 @@ def _is_data(row: Row) -> bool:
 
 
 def _column_names(row: Row) -> list[str]:
-    """The first word of each: `Steering Angle` and `steering_angle` are both steering."""
-    words = [next(iter(re.findall("[a-z]+", cell.lower())), "") for cell in row.cells]
-    return [COLUMN_ALIASES.get(word, word) for word in words]
+    """One word for each: `Steering Angle` is steering, and `img_centre` is center."""
+    cells = [[COLUMN_ALIASES.get(w, w) for w in re.findall("[a-z]+", cell.lower())] for cell in row.cells]
+    return [min(words, key=lambda word: word not in UDACITY_COLUMNS, default="") for words in cells]
 
 
 def _udacity_entries(rows: list[Row], header: list[str]) -> Iterator[Entry]:
@@ -193,7 +194,7 @@ def _challenge_entries(rows: list[Row], header: list[str], steering_ratio: float
             continue
         name = cells.get("filename") or f"{cells.get('frame')}.jpg"
         nanoseconds = _parts(name)[1].rpartition(".")[0]
-        if not re.fullmatch("[0-9]{1,20}", nanoseconds):
+        if not re.fullmatch("[0-9]{19}", nanoseconds):
             raise LanewayError(
                 f"line {row.line}: '{nanoseconds[:40]}' is not a frame's time in whole nanoseconds"
             )

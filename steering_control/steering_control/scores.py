@@ -1,6 +1,5 @@
 """How closely a network's angles follow a driver's."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +30,7 @@ def score_log(
     pipeline: SteeringPipeline, log: DrivingLog, camera: CameraSettings, last: float = 1.0
 ) -> Agreement:
     """Over the `last` fraction of the rows, all of whose centre images must be readable."""
-    rows = slice(min(math.ceil((1 - last) * len(log.centre)), len(log.centre) - 1), None)
+    rows = slice(-max(round(last * len(log.centre)), 1), None)
     source = image_sequence(log.centre[rows], None, log.rig(camera))
     predicted = np.array([pipeline.process(frame).steering_angle for frame in source])
     if source.faults:

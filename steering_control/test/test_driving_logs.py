@@ -58,6 +58,9 @@ def table(rows=ROWS, separator=",", prefix="", mark="."):
         table([["", *HEADER], *([str(i), *row] for i, row in enumerate(ROWS))]),
         table([[*row, "", "note"] for row in ROWS]),
         table().upper(),
+        table(
+            [["img_centre", "img_left", "img_right", "Steering Angle", "throttle", "reverse", "speed"], *ROWS]
+        ),
     ],
 )
 def test_every_way_of_saving_gives_left_positive_radians_and_metres_a_second(folder, text):
@@ -132,6 +135,8 @@ def test_challenge_lists_hold_the_steering_wheel_in_radians_to_the_left(folder):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("0.jpg,0.1\n", "line 1 is cut short or lacks one of"),
+        ("filename,angle\n0.jpg,0.1\n", "line 2: .* whole nanoseconds"),
         ("", "no row names an image"),
         (table().replace("-0.25", "nan"), "line 2: the steering is 'nan'"),
         (table().replace("0.4", "10"), "line 1: the steering is 10"),
