@@ -51,7 +51,7 @@ class Replay(Stack):
         if bag.is_ros1:
             raise LanewayError(f"{self.bag} is a ROS 1 bag: `laneway convert` makes a ROS 2 bag of it")
         images, info = camera_topics(bag, self.camera_topic or None, "camera_topic")
-        transforms = [topic for topic in ("/tf", "/tf_static") if topic in bag.topics]
+        transforms = sorted(bag.topics.keys() & {"/tf", "/tf_static"})
         return images, [self.camera_info_topic] if self.camera_info_topic else info, transforms
 
     def _mount_publisher(self) -> list[Program]:

@@ -15,6 +15,7 @@ from geometry_msgs.msg import TwistStamped
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 
+from lane_bringup.simulators import Sim
 from lane_core.ros.messages import seconds
 from lane_msgs.msg import LaneArray, TaxiwayScene
 from lane_sim.drives import road_drive
@@ -124,3 +125,12 @@ def test_replay_plays_a_bag_into_the_lane_node(probe, tmp_path):
     ]
     probe.run(command)
     probe.until(lambda: any(lane.ground_points for answer in lanes for lane in answer.lanes))
+
+
+def test_no_node_loads_torch():
+    modules = ", ".join(
+        {p.what.module for driver in ("lanes", "taxiway") for p in Sim(driver=driver).programs()}
+    )
+    subprocess.run(
+        [sys.executable, "-c", f"import sys, {modules}; sys.exit('torch' in sys.modules)"], check=True
+    )
