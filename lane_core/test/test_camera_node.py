@@ -284,6 +284,11 @@ def test_a_parameter_takes_effect_at_once_and_a_bad_one_changes_nothing(probe):
     assert rig.connect().answers[-1].polygon.points[0].x == 3
 
 
+def test_an_unset_parameter_survives_being_dumped_and_read_again(probe):
+    node = Rig(probe, cli_args=["--ros-args", "-p", "camera.fov:=null"]).node
+    assert node.settings.camera.fov is None
+
+
 def test_parameters_are_described_and_ranged(probe):
     node = Rig(probe, gain=2).node
     gain = node.describe_parameter("gain")

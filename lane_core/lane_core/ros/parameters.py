@@ -43,9 +43,15 @@ def changed_settings(settings: S, parameters: Iterable[Parameter]) -> S:
             for parent in parents:
                 owner = getattr(owner, parent)
                 section = section.setdefault(parent, owner.model_dump(exclude_unset=True))
-            value = parameter.value
-            section[leaf] = list(value) if isinstance(value, array.array) else value
+            section[leaf] = _plain(parameter.value)
     return type(settings).checked(values)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, array.array):
+        return list(value)
+    # `ros2 param dump` writes an unset parameter as null, which ROS reads back as text.
+    return None if value == "null" else value
 
 
 def _leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo, Any]]:
