@@ -90,9 +90,9 @@ class DriveReader:
         if unused := len(images) - len(kept):
             logger.warning("%s: %d frames without a forward command were skipped", path, unused)
         angles = smooth(commands.stamps, commands.angles, profile.smoothing)
-        labels = (np.interp(kept, commands.stamps, values) for values in (angles, commands.speeds))
-        count = len(kept)
-        return Recording(path.name, images[:count], *labels, np.arange(count) / count, np.ones(count, bool))
+        angles, speeds = (np.interp(kept, commands.stamps, values) for values in (angles, commands.speeds))
+        progress = np.arange(len(kept)) / len(kept)
+        return Recording(path.name, images[: len(kept)], angles, speeds, progress, np.ones(len(kept), bool))
 
 
 def _implied_profile(frame: Frame) -> Profile:

@@ -52,7 +52,7 @@ def load_log(log: DrivingLog, view: View, profile: Profile, rig: CameraRig) -> R
         for path, side in ((centre, 0), (left, 1), (right, -1))
         if path is not None
     ]
-    images, kept, faults = empty_images(len(shots), log.path), [], []
+    images, kept, faults = empty_images(len(shots), log.path), list[tuple[int, int]](), []
     for path, row, side in shots:
         try:
             image = read_image(path)
