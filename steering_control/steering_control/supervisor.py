@@ -10,6 +10,9 @@ from steering_control.camera_watch import CameraWatch
 from steering_control.command import Command
 from steering_control.envelope import Envelope, EnvelopeSettings
 
+SETTLING_S = 0.5
+"""First frames are slow while models load. A start that they tripped at once would not be tried again."""
+
 
 class SupervisorSettings(EnvelopeSettings):
     stall_timeout: float = Field(
@@ -38,6 +41,7 @@ class Supervisor:
         self.gate: GateReport | None = None
         self._camera = CameraWatch(settings.input_timeout)
         self._awaiting_start = settings.start_engaged
+        self._ready_since = math.inf
         self._token = 0
         self._clock = self._clock_moved_at = -math.inf
 
@@ -69,11 +73,19 @@ class Supervisor:
     def command(self, now: float, steady: float) -> Command:
         if stall := self._stall(now, steady):
             self.envelope.disengage(stall)
-        if self._awaiting_start and self.gate:
-            self._awaiting_start = not self.gate.used
-            if self._awaiting_start:
-                self.engage(now, steady)
+        if self._awaiting_start:
+            self._start_when_settled(now, steady)
         return self.envelope.command(now)._replace(gate_token=self._token)
+
+    def _start_when_settled(self, now: float, steady: float) -> None:
+        if self.gate and self.gate.used:
+            self._awaiting_start = False
+        elif self.gate is None or self.obstacle(now, steady):
+            self._ready_since = math.inf
+        else:
+            self._ready_since = min(self._ready_since, now)
+            if now - self._ready_since >= SETTLING_S:
+                self.engage(now, steady)
 
     def _stall(self, now: float, steady: float) -> str:
         if now != self._clock:

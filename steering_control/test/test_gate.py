@@ -88,6 +88,13 @@ def test_only_a_simulator_starts_engaged():
     assert Pair(start_engaged=True).run() > 0
 
 
+def test_a_slow_first_frame_does_not_use_up_the_start():
+    pair = Pair(start_engaged=True)
+    pair.run(0.1)
+    pair.now += 0.4
+    assert pair.run() > 0
+
+
 @pytest.mark.parametrize("dead_for", [COMMAND_PERIOD_S, 1.0])
 @pytest.mark.parametrize("side", ["supervisor", "gate"])
 def test_after_either_restarts_the_vehicle_waits_to_be_engaged(side, dead_for):

@@ -54,7 +54,7 @@ class Gazebo:
             yield process
         finally:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGINT)
+                os.killpg(process.pid, signal.SIGTERM)
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(STOP_DEADLINE_S)
                 os.killpg(process.pid, signal.SIGKILL)

@@ -5,7 +5,6 @@ Arguments: the descriptor of a socket to `Stepper`, and the number of physics st
 
 import os
 import queue
-import signal
 import sys
 import time
 from multiprocessing.connection import Connection
@@ -67,7 +66,6 @@ def _first_at(moment: float, messages: "queue.SimpleQueue[Any]") -> Any:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     parent, relay = Connection(int(sys.argv[1])), Relay(int(sys.argv[2]))
     try:
         while True:
