@@ -19,6 +19,7 @@ from lane_sim.world import Look, Material, Pose, World
 
 Condition: TypeAlias = Literal[Weather, "worn", "dry-grass", "aircraft"]
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
+GUIDES = ("centre", "broken")
 TRUTH_RANGE_M = 400.0
 SAMPLE_SPACING_PX = 2.0
 CURVE_RADIUS_M = 200.0
@@ -42,7 +43,7 @@ class LineTruth:
 class AirfieldScene:
     image: Image
     lines: LineTruth
-    """Yellow centre lines."""
+    """Yellow guidance lines."""
     beacon_pixels: Points
     beacon_ground: Points
     beacon_visible: Array
@@ -78,7 +79,7 @@ def airfield_scene(
         black = Look((0, 0, 0), (0, 0, 0))
         visible = ~Renderer(camera, black).render(World(Material((0, 0, 0)), [], aircraft), pose).any(axis=2)
 
-    centres = [pose.to_vehicle(m.points) for m in _around(airfield, pose).markings if m.kind == "centre"]
+    centres = [pose.to_vehicle(m.points) for m in _around(airfield, pose).markings if m.kind in GUIDES]
     feet = pose.to_vehicle(airfield.beacons)
     seen = camera.sees(camera.to_image(feet)) & (np.hypot(*feet.T) < TRUTH_RANGE_M)
     lamps = camera.to_image(np.column_stack([feet[seen], np.full(seen.sum(), 0.35)]))

@@ -20,7 +20,7 @@ MarkingKind: TypeAlias = Literal[
 
 ENHANCED_LENGTH_M = 45.0
 RUNWAY_WIDTH_M = 45.0
-HOLDING_DISTANCE_M = 75.0
+HOLDING_DISTANCE_M = 60.0
 """From the runway's centre line."""
 
 
@@ -76,7 +76,7 @@ def random_airfield(
     markings: list[Marking] = []
     for start, end in straights if junctions else []:
         here = route.pose_at((start + end) / 2)
-        if end - start > 2 * HOLDING_DISTANCE_M + 20 and rng.random() < 0.6:
+        if end - start > 2 * (HOLDING_DISTANCE_M + ENHANCED_LENGTH_M) + 6 and rng.random() < 0.8:
             runways.append(here.to_world(np.array([[0.0, -300.0], [0.0, 300.0]])))
             markings += _holding_positions(here, width)
         elif end - start > 90:
@@ -103,7 +103,7 @@ def _route(rng: Generator, length: float, tightest: float) -> tuple[CentreLine, 
     curvature: list[float] = []
     straights, heading = [], 0.0
     while (station := len(curvature) * STATION_SPACING_M) < length:
-        straight = rng.uniform(80.0, 260.0)
+        straight = rng.uniform(80.0, 290.0)
         straights.append((station, station + straight))
         # The heading stays within a half circle, so the route never crosses itself.
         turn = np.clip(rng.uniform(-1.4, 1.4) - heading, -math.pi / 2, math.pi / 2)

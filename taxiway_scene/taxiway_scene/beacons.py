@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lane_core.arrays import Array
-from taxiway_scene.channels import Channels
+from taxiway_scene.channels import Channels, color_at
 from taxiway_scene.compiled import compiled
 from taxiway_scene.ridges import shifted_row
 from taxiway_scene.top_view import TopView
@@ -13,7 +13,14 @@ from taxiway_scene.top_view import TopView
 LAMP_HEIGHT_M, TALLEST_M = 0.36, 0.8
 """The first is assumed when no stem can be seen."""
 BESIDE_LAMP_M = 0.3
-LEAST_BLUENESS = 75.0
+RING = tuple(
+    (math.cos(a), min(math.sin(a), 1.6 * math.sin(a))) for a in np.radians(range(-230, 51, 20)).tolist()
+)
+"""Around a lamp, but for its stem below. A tall lamp needs room above."""
+FAINTEST_EXCESS, FAINTEST_LAMP = 11.0, 0.15
+"""Levels of blue: above the ripples of compression, and for each pixel that a square metre covers."""
+ECHO_PX, ECHO_SHARE = 9, 0.27
+LEAST_BLUENESS = 90.0
 """Of the lamp's own colour, once the background is taken out: blue less the greater of red and green."""
 MOST_CANDIDATES, MOST_BEACONS = 20_000, 300
 
@@ -25,7 +32,14 @@ def find_beacons(channels: Channels, view: TopView) -> Array:
     dips = np.empty(channels.yellow.shape, np.bool_)
     _flag_dips(channels.yellow.ravel(), reaches, int(floor), dips)
     places = np.flatnonzero(dips)
-    lamps = _lamps(places[:: len(places) // MOST_CANDIDATES + 1], channels.smooth, reaches, floor)
+    lamps = _lamps(
+        places[:: len(places) // MOST_CANDIDATES + 1],
+        channels.yellow,
+        channels.smooth,
+        view.columns_per_metre,
+        reaches,
+        max(floor / 2, FAINTEST_EXCESS),
+    )
     lamps = lamps[np.argsort(-lamps[:, 2], kind="stable")[:MOST_BEACONS]]
     return _feet(
         lamps,
@@ -54,12 +68,6 @@ def _flag_dips(yellow: Array, reaches: Array, floor: int, dips: Array) -> None:
 
 
 @compiled
-def _color(image: Array, x: int, y: int) -> tuple[float, float, float]:
-    x, y = min(max(x, 0), image.shape[1] - 1), min(max(y, 0), image.shape[0] - 1)
-    return float(image[y, x, 0]), float(image[y, x, 1]), float(image[y, x, 2])
-
-
-@compiled
 def _blue_excess(here: tuple[float, float, float], beside: tuple[float, float, float]) -> float:
     """Blue beyond what a lighter or darker patch of the background would have."""
     return here[0] - (beside[0] + 4) * (here[1] + here[2] + 8) / (beside[1] + beside[2] + 8) + 4
@@ -79,23 +87,39 @@ def _unmixed_blueness(here: tuple[float, float, float], beside: tuple[float, flo
 
 
 @compiled
-def _lamps(places: Array, smooth: Array, reaches: Array, floor: float) -> Array:
+def _yellow_nearby(yellow: Array, x: int, y: int) -> float:
+    """How far the yellowest pixel around rises above their mean. Compression echoes it in blue."""
+    highest, total, count = -1e3, 0.0, 0
+    for v in range(max(y - ECHO_PX, 0), min(y + ECHO_PX + 1, yellow.shape[0])):
+        for u in range(max(x - ECHO_PX, 0), min(x + ECHO_PX + 1, yellow.shape[1])):
+            highest, total, count = max(highest, yellow[v, u]), total + yellow[v, u], count + 1
+    return highest - total / count
+
+
+@compiled
+def _lamps(places: Array, yellow: Array, smooth: Array, scales: Array, reaches: Array, floor: float) -> Array:
     """The dips that are blue against all their surroundings: x, y and how clearly."""
     lamps, count = np.empty((len(places), 3)), 0
     for place in places:
         y, x = divmod(place, smooth.shape[1])
-        here, reach = _color(smooth, x, y), reaches[y]
+        here, reach = color_at(smooth, x, y), reaches[y]
         # A near lamp fills pixels, so a faint spot there is something else.
-        least = max(floor / 2, min(0.5 * (reach - 3) ** 2, 0.2 * (here[1] + here[2]) / 2 + 12))
-        excess, votes = 1e3, 0
-        for dx, dy in ((-1, 0), (1, 0), (0, -2), (-1, -1), (1, -1), (-1, 1), (1, 1)):
-            beside = _color(smooth, x + dx * reach, y + dy * reach)
-            excess = min(excess, _blue_excess(here, beside))
-            if excess < least:
+        least = max(floor, min(FAINTEST_LAMP * scales[y] ** 2, 0.1 * (here[1] + here[2]) + 25))
+        lowest, total, votes = 1e3, 0.0, 0
+        for dx, dy in RING:
+            beside = color_at(smooth, x + round(dx * reach), y + round(dy * reach))
+            excess = _blue_excess(here, beside)
+            lowest, total = min(lowest, excess), total + excess
+            if lowest < 0.3 * least:
                 break
             votes += _unmixed_blueness(here, beside) > LEAST_BLUENESS
-        if excess >= least and votes >= 5:
-            lamps[count, 0], lamps[count, 1], lamps[count, 2] = x, y, excess / least
+        mean = total / len(RING)
+        # Bare pavement between a yellow line and the grass is bluer than both, but it goes on.
+        if mean > least and lowest > 0.3 * max(least, 0.6 * mean) and votes > 0.6 * len(RING):
+            least = max(least, ECHO_SHARE * _yellow_nearby(yellow, x, y))
+            if mean < least:
+                continue
+            lamps[count, 0], lamps[count, 1], lamps[count, 2] = x, y, mean / least
             count += 1
     return lamps[:count]
 
@@ -103,7 +127,7 @@ def _lamps(places: Array, smooth: Array, reaches: Array, floor: float) -> Array:
 @compiled
 def _standing_out(smooth: Array, x: int, y: int, aside: int) -> float:
     """How much a pixel differs, in the same way, from those on its left and right."""
-    here, left, right = _color(smooth, x, y), _color(smooth, x - aside, y), _color(smooth, x + aside, y)
+    here, left, right = color_at(smooth, x, y), color_at(smooth, x - aside, y), color_at(smooth, x + aside, y)
     agreement = 0.0
     for channel in range(3):
         agreement += (here[channel] - left[channel]) * (here[channel] - right[channel])

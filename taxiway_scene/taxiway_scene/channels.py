@@ -14,6 +14,7 @@ GRASS_ABOVE_PAVEMENT = 0.11
 WARMEST_LIGHT = 0.22
 """The most greenness that a low sun or a filament lamp gives to grey pavement."""
 SAMPLES_ACROSS = 64
+DETAIL_PX = 9
 
 
 class Channels(NamedTuple):
@@ -23,6 +24,8 @@ class Channels(NamedTuple):
     smooth: Image
     yellow: Array
     """Red + green − 2 × blue: linear, so a line thinner than a pixel still adds its share."""
+    paint: Array
+    """`yellow`, sharpened by the detail in red. Video keeps far less detail in colour than in brightness."""
     blue: Array
     """Bright for white paint and dark for yellow."""
     grass: Array
@@ -35,11 +38,12 @@ def split_channels(strip: Image) -> Channels:
     smooth = cv2.GaussianBlur(strip, (3, 3), 0)
     greenness, noise = _pavement_statistics(smooth)
     limit = max(LEAST_GRASS_GREENNESS, min(greenness, WARMEST_LIGHT) + GRASS_ABOVE_PAVEMENT)
-    yellow, blue = np.empty((2, *strip.shape[:2]), np.int16)
-    grass = np.empty(strip.shape[:2], np.uint8)
+    yellow, paint, blue = np.empty((3, *strip.shape[:2]), np.int16)
+    red, grass = np.empty((2, *strip.shape[:2]), np.uint8)
     slope, margin = round(limit / 3 * 256), round((2 + 0.8 * noise) * 256)
-    _fill(smooth.ravel(), slope, margin, yellow.ravel(), blue.ravel(), grass.ravel())
-    return Channels(strip, smooth, yellow, blue, grass, noise)
+    _fill(smooth.ravel(), slope, margin, yellow.ravel(), blue.ravel(), red.ravel(), grass.ravel())
+    _sharpen(yellow.ravel(), red.ravel(), cv2.blur(red, (DETAIL_PX, DETAIL_PX)).ravel(), slope, paint.ravel())
+    return Channels(strip, smooth, yellow, paint, blue, grass, noise)
 
 
 def _pavement_statistics(smooth: Image) -> tuple[float, float]:
@@ -58,16 +62,34 @@ def _pavement_statistics(smooth: Image) -> tuple[float, float]:
 
 
 @compiled
-def _fill(pixels: Array, slope: int, margin: int, yellow: Array, blue: Array, grass: Array) -> None:
+def _fill(
+    pixels: Array, slope: int, margin: int, yellow: Array, blue: Array, red: Array, grass: Array
+) -> None:
     slope32, margin32 = np.int32(slope), np.int32(margin)
     for i in range(len(yellow)):
         b, g, r = np.int32(pixels[3 * i]), np.int32(pixels[3 * i + 1]), np.int32(pixels[3 * i + 2])
-        yellow[i], blue[i] = r + g - 2 * b, b
+        yellow[i], blue[i], red[i] = r + g - 2 * b, b, r
         grass[i] = np.int32(256 * (g - b)) > np.int32(slope32 * (b + g + r) + margin32)
 
 
 @compiled
-def brightness(image: Image, x: int, y: int) -> float:
+def _sharpen(yellow: Array, red: Array, mean_red: Array, slope: int, paint: Array) -> None:
+    """Only where the colour is yellower than pavement can be, so that cracks and shadows stay out."""
+    tint = np.int16(slope * 5 // 4)
+    for i in range(len(yellow)):
+        beyond = np.int16(yellow[i] - (np.int16(tint * np.int16(red[i])) >> 6))
+        gate = min(max(beyond, np.int16(0)), np.int16(32))
+        paint[i] = yellow[i] + (np.int16(gate * np.int16(np.int16(red[i]) - np.int16(mean_red[i]))) >> 4)
+
+
+@compiled
+def color_at(image: Image, x: int, y: int) -> tuple[float, float, float]:
     """Of the nearest pixel inside the image."""
     x, y = min(max(x, 0), image.shape[1] - 1), min(max(y, 0), image.shape[0] - 1)
-    return (float(image[y, x, 0]) + float(image[y, x, 1]) + float(image[y, x, 2])) / 3
+    return float(image[y, x, 0]), float(image[y, x, 1]), float(image[y, x, 2])
+
+
+@compiled
+def brightness(image: Image, x: int, y: int) -> float:
+    """In red, which yellow and white paint both reflect."""
+    return color_at(image, x, y)[2]

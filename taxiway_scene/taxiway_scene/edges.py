@@ -5,18 +5,20 @@ import math
 import numpy as np
 
 from lane_core.arrays import Array
-from taxiway_scene.channels import Channels, brightness
+from taxiway_scene.channels import Channels, brightness, color_at
 from taxiway_scene.compiled import compiled, pixels_per_metre, unit
 from taxiway_scene.joining import join, without_twins
 from taxiway_scene.marks import MARK, MOST_MARKS, sobel
 from taxiway_scene.top_view import TopView
-from taxiway_scene.traces import Trace, trace_of, track_means
+from taxiway_scene.traces import Trace, traces_of, track_means
 
 SCAN_STRIDE = 3
 SIDE_M = 2.6
 """Both sides must last this far, which paint does not."""
-PAVEMENT_BRIGHTNESS = (0.68, 1.5)
+PAVEMENT_BRIGHTNESS = (0.7, 1.5)
 """Against the pavement around the lines. A propeller before the grass is darker, and a wing brighter."""
+LEAST_GREENNESS_STEP = 0.13
+LONGEST_GAP_M = 10.0
 SHORTEST_EDGE_M, SHORTEST_EDGE_SHARE = 8.0, 0.05
 
 
@@ -26,25 +28,27 @@ def find_edges(channels: Channels, view: TopView) -> Array:
     y1, x1 = np.divmod(np.flatnonzero(rows[:, 1:] != rows[:, :-1]), rows.shape[1] - 1)
     y2, x2 = np.divmod(np.flatnonzero(columns[1:] != columns[:-1]), columns.shape[1])
     xs, ys = np.concatenate([x1, x2 * SCAN_STRIDE]), np.concatenate([y1 * SCAN_STRIDE, y2])
+    clear = ys >= view.row_below_horizon(2)
+    xs, ys = xs[clear], ys[clear]
     marks = np.empty(min(len(xs), MOST_MARKS), MARK)
     floor = max(1.5, 0.6 * channels.noise)
     return marks[: _measure(xs, ys, channels.yellow, grass, channels.smooth, view.to_ground, floor, marks)]
 
 
 def pavement_edges(
-    tracks: list[Array], marks: Array, pavement: float, channels: Channels, view: TopView
+    tracks: list[Array], marks: Array, lines: list[Trace], channels: Channels, view: TopView
 ) -> list[Trace]:
-    """`pavement` is the brightness of ground that is known to be paved."""
+    """The ground beside the painted `lines`, if there are any, shows how bright the pavement is."""
     if not tracks:
         return []
-    ratios = (marks["lighter"] + 10) / (pavement + 10)
+    known = np.concatenate([line.pavement for line in lines]) if lines else marks["lighter"]
+    ratios = (marks["lighter"] + 5) / (np.sort(known)[len(known) // 2] + 5)
     paved = (ratios > PAVEMENT_BRIGHTNESS[0]) & (ratios < PAVEMENT_BRIGHTNESS[1])
-    sound = np.flatnonzero(track_means(tracks, paved * 1.0) > 0.7)
-    pieces = without_twins([trace_of(tracks[index], marks, view) for index in sound])
+    sound = track_means(tracks, paved * 1.0) > 0.7
+    edges = join(traces_of(tracks, sound, marks, view), channels, LONGEST_GAP_M)
     shortest = SHORTEST_EDGE_SHARE * channels.grass.shape[1]
-    return [
-        t for t in join(pieces, channels, 10.0) if t.length > SHORTEST_EDGE_M and t.pixel_length > shortest
-    ]
+    long = [edge for edge in edges if edge.length > SHORTEST_EDGE_M and edge.pixel_length > shortest]
+    return without_twins(long, breadth=SIDE_M)
 
 
 @compiled
@@ -55,6 +59,12 @@ def _grass_along(grass: Array, x: int, y: int, dx: float, dy: float) -> int:
         u, v = int(x + share * dx + 0.5), int(y + share * dy + 0.5)
         count += grass[min(max(v, 0), grass.shape[0] - 1), min(max(u, 0), grass.shape[1] - 1)]
     return count
+
+
+@compiled
+def _greenness(smooth: Array, x: int, y: int) -> float:
+    blue, green, red = color_at(smooth, x, y)
+    return 3 * (green - blue) / (blue + green + red + 12)
 
 
 @compiled
@@ -81,6 +91,12 @@ def _measure(
         if _grass_along(grass, x, y, nx * reach, ny * reach) < 4:
             continue
         if _grass_along(grass, x, y, -nx * reach, -ny * reach) > 1:
+            continue
+        outside = _greenness(smooth, int(x + nx * reach / 2), int(y + ny * reach / 2))
+        if (
+            outside - _greenness(smooth, int(x - nx * reach / 2), int(y - ny * reach / 2))
+            < LEAST_GREENNESS_STEP
+        ):
             continue
         mark = marks[count]
         mark.x, mark.y, mark.nx, mark.ny, mark.scale, mark.width = x, y, nx, ny, scale, 5.0

@@ -17,14 +17,16 @@ WINDOWS = 1.5 ** np.arange(7)
 """Lengths to try, as multiples of the shortest."""
 SHORTEST_WINDOW_M, FEWEST_POINTS = 3.5, 6
 FIT_TOLERANCE_PX, FIT_TOLERANCE_M = 0.2, 0.008
+LEAST_VARIANCE = 0.03
+DOUBT = 3.0
+"""Standard errors within which two fits agree."""
 TIGHTEST_RADIUS_M = 8.0
 WIDEST_HEADING = math.radians(50)
 HEADING_SPREAD = math.radians(3)
 """How far a taxiing vehicle usually points off its line."""
 HIDDEN_M, HIDDEN_HEIGHTS = 25.0, 5.0
 """A line may come into view this far away, in metres or camera heights: a nose hides the ground."""
-LOYALTY_M = 1.0
-"""How much better another line must fit before the followed one is given up."""
+UNSEEN_SWING_M, UNSEEN_OFFSET_M = 2.7, 2.1
 WIDEST_TAXIWAY_M = 60.0
 
 
@@ -38,9 +40,9 @@ class Followed(NamedTuple):
 
 
 def follow(
-    lines: list[Trace], previous: int | None, edges: list[Trace], max_offset: float
+    lines: list[Trace], preferences: list[float], edges: list[Trace], max_offset: float
 ) -> Followed | None:
-    """`previous` is the index of the line that was followed in the last frame."""
+    """A line with a preference of one metre beats another that lies up to that much closer."""
     best, lowest = None, math.inf
     for index, whole in enumerate(lines):
         line = _leading_away(whole)
@@ -49,16 +51,22 @@ def follow(
         lead = math.hypot(*line.ground[0])
         state = _state_at_origin(line, lead)
         cost = abs(state.lateral_offset) + 6 * abs(state.heading_error) + 0.15 * lead + 20 / line.length
-        cost += 20 * abs(state.curvature) - LOYALTY_M * (index == previous)
+        cost += 20 * abs(state.curvature) - preferences[index]
         if (
             abs(state.lateral_offset) < max_offset
             and abs(state.heading_error) < WIDEST_HEADING
             and cost < lowest
         ):
             best, lowest = Followed(index, line, state, lead), cost
-    if best is None:
+    if best is None or _may_bend_unseen(best):
         return None
     return best._replace(state=LaneState(**{**vars(best.state), "width": _width(best.line, edges)}))
+
+
+def _may_bend_unseen(followed: Followed) -> bool:
+    """A line that comes into view askew, and seems to pass well beside the vehicle, bends out of sight."""
+    swing = followed.lead * abs(followed.line.tangents[0, 1])
+    return swing > UNSEEN_SWING_M and abs(followed.state.lateral_offset) > UNSEEN_OFFSET_M
 
 
 def _leading_away(line: Trace) -> Trace | None:
@@ -77,9 +85,9 @@ def _state_at_origin(line: Trace, lead: float) -> LaneState:
     direction = complex(*line.tangents[min(3, len(line) - 1)])
     start = complex(*line.ground[0])
     local = (line.ground @ (1, 1j) - start) / direction
-    height, slope, bend = _fit_arc(local.real, local.imag, line, max(SHORTEST_WINDOW_M, 0.3 * lead))
-    # The arc is y = height + slope × x + bend × (x² + y²): a circle, or with no bend a straight line.
     origin = -start / direction
+    height, slope, bend = _fit_arc(local.real, local.imag, line, max(SHORTEST_WINDOW_M, 0.3 * lead), origin)
+    # The arc is y = height + slope × x + bend × (x² + y²): a circle, or with no bend a straight line.
     excess = origin.imag - height - slope * origin.real - bend * abs(origin) ** 2
     gradient = complex(-slope - 2 * bend * origin.real, 1 - 2 * bend * origin.imag)
     norm = math.sqrt(max(1 + slope * slope - 4 * bend * height, 1e-9))
@@ -92,33 +100,36 @@ def _allow_for_hidden_bend(
     offset: float, heading: float, curvature: float, lead: float
 ) -> tuple[float, float, float]:
     """If the arc, carried back, points well off the vehicle's heading, the bend begins in the unseen stretch."""
-    if heading * curvature <= 0 or abs(heading) < 1.5 * HEADING_SPREAD:
+    straight = heading / curvature if curvature else math.inf
+    if not 0 < straight < 1.2 * lead or abs(heading) < 1.5 * HEADING_SPREAD:
         return offset, heading, curvature
-    straight = min(heading / curvature, lead)
-    return offset + curvature * straight**2 / 2 - heading * straight, heading - curvature * straight, 0.0
+    straight = min(straight, lead)
+    return offset + curvature * straight**2 / 2, heading - curvature * straight, 0.0
 
 
-def _fit_arc(x: Array, y: Array, line: Trace, shortest: float) -> tuple[float, float, float]:
-    """Least squares over the longest window whose error is no more than noise. Straight, if that does as well."""
+def _fit_arc(x: Array, y: Array, line: Trace, shortest: float, origin: complex) -> tuple[float, float, float]:
+    """Least squares over the longest window that agrees, at the origin, with every shorter one."""
     # Where the paint is unusually wide, two lines overlap and its middle lies on neither.
     breadths = (line.widths - 1.5) / line.scales
-    single = breadths < 1.25 * np.sort(breadths)[len(line) // 4] + 0.03
-    jitter = np.sort(np.abs(np.diff(y, 2) * line.scales[1:-1])[:40])
-    noise = np.maximum((FIT_TOLERANCE_PX + jitter[len(jitter) // 2]) / line.scales, FIT_TOLERANCE_M)
-    weights = np.where(single, 1.0, 0.2) / noise
+    single = breadths < 1.25 * np.sort(breadths[:60])[min(len(line), 60) // 2] + 0.03
+    weights = np.where(single, 1.0, 0.2) / np.hypot(FIT_TOLERANCE_PX / line.scales, FIT_TOLERANCE_M)
     terms = np.column_stack([np.ones(len(x)), x, x * x + y * y, y]) * weights[:, None]
     counts = np.clip(line.stations.searchsorted(shortest * WINDOWS), FEWEST_POINTS, len(line))
     moments = np.cumsum(terms[: counts[-1], :, None] * terms[: counts[-1], None], axis=0)[counts - 1]
-    fits, errors = [], []
-    for stiffness in (1e18, (2 * TIGHTEST_RADIUS_M) ** 2):
-        normal = moments[:, :3, :3] + np.diag([1e-9, 1e-9, stiffness])
-        fits.append(np.linalg.solve(normal, moments[:, :3, 3:])[..., 0])
-        errors.append(moments[:, 3, 3] - np.sum(fits[-1] * moments[:, :3, 3], axis=1))
-    # Errors are in units of the noise, and a bend has to earn its place.
-    worst = np.maximum.accumulate(errors[1] / counts)
-    window = max(int(np.count_nonzero(worst < max(1.0, 1.5 * worst[0]))) - 1, 0)
-    bent = errors[0][window] - errors[1][window] > 12 * max(1.0, worst[window])
-    return tuple(fits[int(bent)][window].tolist())
+    inverses = np.linalg.inv(moments[:, :3, :3] + np.diag([1e-9, 1e-9, (2 * TIGHTEST_RADIUS_M) ** 2]))
+    fits = (inverses @ moments[:, :3, 3:])[..., 0]
+    variances = (moments[:, 3, 3] - np.sum(fits * moments[:, :3, 3], axis=1)) / (counts - 3)
+    roughness = math.sqrt(max(variances[:2].mean(), LEAST_VARIANCE))
+    # Wear and shade move neighbouring points alike, so a rough line is worse than its scatter says.
+    noise = DOUBT * roughness * min(0.8 + roughness, 3.0)
+    there = np.array([1, origin.real, origin.real**2])
+    offsets, doubts = fits @ there, noise * np.sqrt(inverses @ there @ there)
+    agreed = np.maximum.accumulate(offsets - doubts) <= np.minimum.accumulate(offsets + doubts)
+    window = int(np.count_nonzero(agreed & (np.maximum.accumulate(variances) < noise**2))) - 1
+    fit, inverse = fits[max(window, 0)], inverses[max(window, 0)]
+    if abs(fit[2]) < noise * math.sqrt(inverse[2, 2]):  # The bend is within the noise: take it out.
+        fit = fit - inverse[2] * fit[2] / inverse[2, 2]
+    return tuple(fit.tolist())
 
 
 def _width(line: Trace, edges: list[Trace]) -> float:

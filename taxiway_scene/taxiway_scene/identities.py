@@ -8,8 +8,8 @@ import numpy as np
 from lane_core.arrays import Array, Points
 from taxiway_scene.traces import locate
 
-MEMORY_S = 1.0
-"""How long something that is no longer seen keeps its id."""
+MEMORY_S, MOST_MISSED = 1.0, 40
+"""How long something that is no longer seen keeps its id, and how many such things are remembered."""
 GATE_M, GATE_PER_METRE = 1.5, 0.03
 FASTEST_M_S = 20.0
 PROBES = 7
@@ -40,7 +40,7 @@ class Identities:
                 if row not in matches and number not in matches.values():
                     matches[row] = number
         ids = [matches.get(row) or next(self._numbers) for row in range(len(shapes))]
-        missed = [k for k in known if k.id not in ids]
+        missed = [k for k in known if k.id not in ids][:MOST_MISSED]
         self._known = [
             _Known(number, shape, stamp) for number, shape in zip(ids, shapes, strict=True)
         ] + missed

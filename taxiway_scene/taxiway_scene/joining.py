@@ -1,6 +1,7 @@
 """From pieces to whole lines: twins are dropped, gaps are bridged, and trunks go straight through forks."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,26 +16,33 @@ END_PX = 24.0
 """The stretch that gives the direction of an end."""
 WIDEST_KINK = math.radians(35)
 FORK_STRETCH_M = 14.0
-FORK_MARGIN = math.radians(3)
-MOST_PIECES = 120
+FORK_MARGIN = math.radians(1.5)
 
 
-def without_twins(traces: list[Trace]) -> list[Trace]:
-    """Less the pieces that only run beside longer ones, as the dashes of an enhanced centre line do."""
-    kept: list[Trace] = []
-    boxes = np.empty((MOST_PIECES, 4))
-    for trace in sorted(traces, key=lambda trace: -trace.samples[:, 3].sum())[:MOST_PIECES]:
-        reach = np.maximum(TWIN_M * trace.scales, TWIN_PX)
-        box = np.concatenate([trace.corners.min(axis=0), -trace.corners.max(axis=0)])
-        overlapping = (boxes[: len(kept)] + box[[2, 3, 0, 1]]).max(axis=1) < reach.max()
-        own = np.ones(len(trace), bool)
-        for index in np.flatnonzero(overlapping):
-            own &= locate(trace.pixels, kept[index].corners)[0] > reach
-        share = np.count_nonzero(own) / len(own)
-        if share > 0.25 and share * trace.pixel_length > LEAST_OWN_PX:
-            boxes[len(kept)] = box
+def without_twins(traces: list[Trace], others: Sequence[Trace] = (), breadth: float = TWIN_M) -> list[Trace]:
+    """Less what only runs beside a better line or one of `others`, as an enhanced line's dashes do."""
+    kept = list(others)
+    for trace in sorted(traces, key=lambda trace: -trace.weights.sum() * trace.fill**2):
+        reach = np.maximum(breadth * trace.scales, TWIN_PX)
+        margin, apart = 2 * float(reach.max()), np.full(len(trace), np.inf)
+        beside = np.zeros(len(trace), bool)
+        for other in kept:
+            if trace.is_within(margin, other):
+                distances, stations = locate(trace.pixels, other.corners)
+                apart = np.minimum(apart, distances)
+                beside |= (distances < reach) & (stations > 0) & (stations < other.corner_length - 1e-3)
+        own = np.flatnonzero(~beside)
+        if len(own) == len(trace) and apart.max() > reach[0]:
             kept.append(trace)
-    return kept
+        elif len(own) / len(trace) > max(0.15, LEAST_OWN_PX / trace.pixel_length) and np.any(
+            apart > 1.6 * reach
+        ):
+            # An end stays as far as it closes in on the other line, as at a fork.
+            closed = np.flatnonzero(apart < 1.0 + 0.3 * trace.widths)
+            start = max(closed[closed < own[0]], default=own[0])
+            stop = min(closed[closed > own[-1]], default=own[-1])
+            kept.append(trace[start : stop + 1])
+    return kept[len(others) :]
 
 
 def join(traces: list[Trace], channels: Channels, longest_gap: float) -> list[Trace]:
@@ -44,9 +52,11 @@ def join(traces: list[Trace], channels: Channels, longest_gap: float) -> list[Tr
     ends = np.array([_end(trace, side) for trace in traces for side in (0, 1)])
     partners: dict[int, int] = {}
     groups = list(range(len(traces)))
-    for a, b in _facing_ends(ends, longest_gap):
+    for a, b in _facing_ends(ends, np.repeat([trace.length for trace in traces], 2), longest_gap):
         free = a not in partners and b not in partners and groups[a // 2] != groups[b // 2]
-        if free and _is_open(channels, ends[a, 0], ends[b, 0]):
+        if free and _is_open(
+            channels, ends[a, 0], ends[b, 0], max(traces[e // 2].pavement[-(e % 2)] for e in (a, b))
+        ):
             partners[a], partners[b] = b, a
             groups = [groups[a // 2] if group == groups[b // 2] else group for group in groups]
     joined, done = [], set()
@@ -78,20 +88,19 @@ def _swap(trunk: Trace, branch: Trace) -> tuple[Trace, Trace] | None:
     """`branch` starts on `trunk`. Returns the new trunk and branch, if that makes the trunk straighter."""
     apart = np.hypot(*(trunk.pixels - branch.pixels[0]).T)
     fork = int(apart.argmin())
-    if apart[fork] > max(TWIN_M * trunk.scales[fork], 4.0) or branch.length < FORK_STRETCH_M / 2:
+    if apart[fork] > max(TWIN_M * trunk.scales[fork], 4.0) or branch.length < FORK_STRETCH_M / 4:
         return None
     way = 1 if trunk.tangents[fork] @ branch.tangents[0] > 0 else -1
     stem, onward = trunk.samples[fork::-way][::-1], trunk.samples[fork::way]
     if min(len(stem), len(onward)) < 4:
         return None
     # The stem's direction is taken from well before the fork, where the two lines do not yet overlap.
-    stations = trunk.stations[fork] + way * FORK_STRETCH_M * np.array([-1.5, -0.5, 1.0])
+    stretch = min(FORK_STRETCH_M, branch.length)
+    stations = trunk.stations[fork] + way * np.array([-1.5 * FORK_STRETCH_M, -0.5 * FORK_STRETCH_M, stretch])
     before, near, turned = (_place(trunk, station) for station in stations)
     before = before if abs(before - near) > 2 else near
     near = near if before != near else complex(*trunk.ground[fork])
-    bends = [
-        abs(np.angle((to - near) / (near - before + 1e-9))) for to in (turned, _place(branch, FORK_STRETCH_M))
-    ]
+    bends = [abs(np.angle((to - near) / (near - before + 1e-9))) for to in (turned, _place(branch, stretch))]
     if bends[1] + FORK_MARGIN > bends[0]:
         return None
     return _linked([stem, branch.samples], trunk), Trace(onward, trunk.view)
@@ -109,31 +118,35 @@ def _end(trace: Trace, side: int) -> tuple[Points, Points, Points, Points]:
     return trace.pixels[-side], trace.pixels[inner], trace.ground[-side], trace.ground[inner]
 
 
-def _facing_ends(ends: Array, longest_gap: float) -> list[tuple[int, int]]:
+def _facing_ends(ends: Array, lengths: Array, longest_gap: float) -> list[tuple[int, int]]:
     tip, inner, ground_tip, ground_inner = (ends @ (1, 1j)).T
-    a, b = np.nonzero(np.triu(np.abs(ground_tip[:, None] - ground_tip) < longest_gap))
+    spans = np.abs(ground_tip[:, None] - ground_tip)
+    a, b = np.nonzero(np.triu(spans < np.minimum(lengths[:, None] + lengths, longest_gap)))
     a, b = a[a // 2 != b // 2], b[a // 2 != b // 2]
     outward, ground_outward = (v / (np.abs(v) + 1e-9) for v in (tip - inner, ground_tip - ground_inner))
     # On one arc, the gap runs along the mean of the two ends' directions.
     mean = outward[a] - outward[b]
     gap = (tip[b] - tip[a]) * mean.conj() / (np.abs(mean) + 1e-9)
-    kink = np.minimum(*(np.abs(np.angle(-v[a] * v[b].conj())) for v in (outward, ground_outward)))
+    # Foreshortening sharpens a bend along the view, and flattens a corner across it.
+    seen, true = (np.abs(np.angle(-v[a] * v[b].conj())) for v in (outward, ground_outward))
+    kink = np.minimum(true, np.maximum(seen, np.minimum(true / 2, 4 * seen)))
     cost = np.abs(gap.imag) / (3.0 + 0.06 * np.abs(gap.real)) + kink / WIDEST_KINK
     facing = np.flatnonzero((cost < 1.3) & (kink < WIDEST_KINK) & (gap.real > -END_PX))
-    order = facing[np.argsort((cost + np.abs(ground_tip[a] - ground_tip[b]) / longest_gap)[facing])]
+    order = facing[np.argsort((cost + spans[a, b] / longest_gap)[facing])]
     return list(zip(a[order].tolist(), b[order].tolist(), strict=True))
 
 
-def _is_open(channels: Channels, start: Points, end: Points) -> bool:
-    """Whether nothing much darker or brighter than its ends, such as a propeller, lies in a gap."""
-    if math.dist(start, end) < 12:
+def _is_open(channels: Channels, start: Points, end: Points, pavement: float) -> bool:
+    """Whether nothing much darker or brighter than pavement, such as a propeller, lies in a gap."""
+    count = int(math.dist(start, end) / 4)
+    if count < 3:
         return True
-    columns, rows = (start + np.linspace(0, 1, 12)[:, None] * (end - start)).T.astype(int)
+    columns, rows = (start + np.linspace(0, 1, count)[:, None] * (end - start)).T.astype(int)
     height, width = channels.grass.shape
-    colors = channels.smooth[rows.clip(0, height - 1), columns.clip(0, width - 1)]
-    red, blue = colors[:, 2] + 10.0, colors[:, 0] + 10.0
-    hidden = (red < 0.5 * min(red[0], red[-1])) | (blue > 2.2 * max(blue[0], blue[-1]))
-    return np.count_nonzero(hidden) < 3
+    places = rows.clip(0, height - 1), columns.clip(0, width - 1)
+    levels, grass = channels.smooth[places][:, 2], channels.grass[places]
+    ratios = (levels + 10.0) / (pavement + 10.0)
+    return np.count_nonzero(((ratios < 0.72) | (ratios > 1.5)) & (grass == 0)) < 5
 
 
 def _linked(parts: list[Array], like: Trace) -> Trace:

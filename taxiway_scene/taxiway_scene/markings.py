@@ -18,11 +18,13 @@ BAR_OFFSETS_M = np.arange(-2.6, 2.61, 0.1)
 VERGE_OFFSETS_M = np.arange(-12.0, 12.1, 1.0)
 RESOLVING_SCALE = 10.0
 """Pixels to a metre at which the two stripes of an edge marking can be told apart."""
+BLURRED_SCALE = 2.0
 WIDEST_SHOULDER_M = 5.0
 BEACON_SETBACK_M = 3.6
 HOLDING_LENGTHS_M = (5.0, 90.0)
 HOLDING_ANGLE = math.radians(50)
 HOLDING_DEPTH_M = 2.3
+SHORTEST_GUIDE_M = 5.0
 HOLDING_PAINT_RATIO = 1.7
 """Four bars hold three times the paint of one centre line."""
 
@@ -37,7 +39,9 @@ def classify(lines: list[Trace], beacons: Points, channels: Channels, view: TopV
     if not lines:
         return Markings([], [], [])
     sections = _Sections(lines, view)
-    paint, middles = _paint_across(sections.yellowness(channels, BAR_OFFSETS_M))
+    paint, middles = _paint_across(
+        sections.yellowness(channels, BAR_OFFSETS_M, sections.spread), sections.spread
+    )
     bars: list[Trace] = []
     for index, line in enumerate(lines):
         if _is_holding_position(index, lines, paint) and not _lies_on(line, bars):
@@ -61,32 +65,34 @@ class _Sections:
         ground = np.vstack([line.ground[at] for line, at in chosen])
         normals = np.vstack([line.tangents[at] for line, at in chosen])[:, ::-1] * (-1, 1)
         self.scales = np.array([line.scales[at] for line, at in chosen])
+        self.spread = np.maximum(BLURRED_SCALE / self.scales, 1.0)
+        """Far paint is smeared over metres, so its sections are stretched."""
         self._centres = (
             (ground @ view.to_strip[:, :2].T + view.to_strip[:, 2]).T[..., None].astype(np.float32)
         )
         self._normals = (normals @ view.to_strip[:, :2].T).T[..., None].astype(np.float32)
 
-    def sample(self, image: Array, offsets: Array) -> Array:
+    def sample(self, image: Array, offsets: Array, spread: Array | float = 1.0) -> Array:
         """Lines × sections × offsets to the left."""
-        u, v, w = self._centres + self._normals * offsets.astype(np.float32)
+        u, v, w = self._centres + self._normals * np.outer(spread, offsets).astype(np.float32)
         w = np.maximum(w, 1e-3)
         values = cv2.remap(image, u / w, v / w, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return values.reshape(-1, SECTIONS, *values.shape[1:])
 
-    def yellowness(self, channels: Channels, offsets: Array) -> Array:
+    def yellowness(self, channels: Channels, offsets: Array, spread: Array | float = 1.0) -> Array:
         """Above the pavement's, and from the unsmoothed image."""
-        colors = self.sample(channels.image, offsets).astype(np.float32)
+        colors = self.sample(channels.image, offsets, spread).astype(np.float32)
         yellow = colors[..., 2] + colors[..., 1] - 2 * colors[..., 0]
         return yellow - np.sort(yellow, axis=2)[..., len(offsets) // 4, None]
 
 
-def _paint_across(profiles: Array) -> tuple[Array, Array]:
+def _paint_across(profiles: Array, spread: Array) -> tuple[Array, Array]:
     """For each line, its typical amount of paint, and how far to its left the middle of that paint is."""
-    typical = np.sort(profiles.sum(axis=2), axis=1)[:, SECTIONS // 3]
+    typical = np.sort(profiles.sum(axis=2) * spread, axis=1)[:, SECTIONS // 3]
     mean = np.sort(profiles, axis=1)[:, 2:-2].mean(axis=1)
     painted = mean > 0.25 * mean.max(axis=1, keepdims=True)
     first, last = painted.argmax(axis=1), painted[:, ::-1].argmax(axis=1)
-    return typical, (BAR_OFFSETS_M[first] + BAR_OFFSETS_M[-1 - last]) / 2
+    return typical, (BAR_OFFSETS_M[first] + BAR_OFFSETS_M[-1 - last]) / 2 * spread.mean(axis=1)
 
 
 def _count_stripes(profiles: Array, scales: Array) -> Array:
@@ -120,16 +126,22 @@ def _is_holding_position(index: int, lines: list[Trace], paint: Array) -> bool:
     bar = lines[index]
     chord = bar.ground[-1] - bar.ground[0]
     span = math.hypot(*chord)
-    if not HOLDING_LENGTHS_M[0] < span < HOLDING_LENGTHS_M[1] or span < 0.8 * bar.length:
+    if not HOLDING_LENGTHS_M[0] < span < HOLDING_LENGTHS_M[1] or not _is_straight(bar):
         return False
     for other in np.flatnonzero(paint * HOLDING_PAINT_RATIO < paint[index]):
         guide = lines[other]
-        distances, _ = locate(guide.ground, bar.ground[[0, -1]])
+        if guide.length < SHORTEST_GUIDE_M:
+            continue
+        distances, stations = locate(guide.ground, bar.ground[[0, -1]])
         nearest = int(distances.argmin())
         square = abs(guide.tangents[nearest] @ chord) < span * math.cos(HOLDING_ANGLE)
-        if distances[nearest] < 4.0 and square and guide.length > HOLDING_LENGTHS_M[0]:
+        if distances[nearest] < 4.0 and square and 1.5 < stations[nearest] < span - 1.5:
             return True
     return False
+
+
+def _is_straight(bar: Trace) -> bool:
+    return locate(bar.pixels, bar.pixels[[0, -1]])[0].max() < 2 + HOLDING_DEPTH_M * bar.scales.mean()
 
 
 def _lies_on(line: Trace, bars: list[Trace]) -> bool:

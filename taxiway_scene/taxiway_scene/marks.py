@@ -17,7 +17,7 @@ MARK = np.dtype(
         ("contrast", np.float32),  # Above the pavement, in the plane that was searched.
         ("sobel", np.float32),  # The gradient on its flanks, as a multiple of the least that counts.
         *((name, np.float32) for name in ("darker", "lighter")),  # The brightness on its two sides.
-        ("brightness", np.float32),  # Its own, in red, which yellow and white paint both reflect.
+        ("brightness", np.float32),  # Its own.
         *((name, np.float32) for name in ("blue", "green", "red")),  # Its colour, less the pavement's.
         ("weight", np.float32),  # The product of the maps, from 0 to 1.
     ]

@@ -17,22 +17,50 @@ YELLOW_HUE_DEG, YELLOW_HUE_SPREAD_DEG = 85.0, 27.0
 WHITE_CHROMA_SPREAD = 14.0
 # The least contrast of paint that fills a pixel, as a share of the pavement's brightness.
 YELLOW_SHARE, WHITE_SHARE = 0.14, 0.22
+# Strength is contrast as a share of brightness, had the line filled a pixel. Sound yellow paint has
+# 0.6 to 3; colour fringes, cockpit trim and strips of far grass have up to 0.3.
+LEAST_STRENGTH, LEAST_CONTRAST = 0.33, 13.0
+BLOCK_PX, ECHO_SHARE = 8, 0.12
 LIGHTEST_WEIGHT = 0.12
 
 
 def find_paint(channels: Channels, view: TopView, color: PaintColor) -> Array:
     """The marks of one colour, weighted."""
     if color == "yellow":
-        marks = find_ridges(channels, channels.yellow, view, max(3.0 * channels.noise, 4.0), YELLOW_SHARE)
+        marks = find_ridges(channels, channels.paint, view, max(3.0 * channels.noise, 4.0), YELLOW_SHARE)
     else:
         marks = find_ridges(channels, channels.blue, view, max(2.0 * channels.noise, 8.0), WHITE_SHARE)
     if len(marks):
-        marks["weight"] = sobel_weights(marks) * color_weights(marks, color, channels.noise)
+        marks["weight"] *= sobel_weights(marks) * color_weights(marks, color, channels.noise)
+        if color == "yellow":
+            marks["weight"] *= contrast_weights(marks, channels)
     return np.compress(marks["weight"] > LIGHTEST_WEIGHT, marks)
 
 
 def sobel_weights(marks: Array) -> Array:
     return 1 - np.exp(-0.25 * np.square(marks["sobel"]))
+
+
+def contrast_weights(marks: Array, channels: Channels) -> Array:
+    """Low where a mark is fainter than paint would be, or is an echo of stronger paint nearby."""
+    contrast, lighter = marks["contrast"], marks["lighter"]
+    rows, columns = (marks["y"] / BLOCK_PX).astype(int), (marks["x"] / BLOCK_PX).astype(int)
+    coverage = np.minimum(0.25 * marks["scale"] / marks["width"] + 0.1, 1.0)
+    needed = np.maximum(LEAST_STRENGTH * (lighter + 10) * coverage, LEAST_CONTRAST) * _clutter(channels)[rows]
+    # Paint lies between pavement and pavement. A glint on a pillar or a cowl has unlike sides.
+    needed *= np.clip(2.2 - 2 * marks["darker"] / (lighter + 1), 1.0, 1.8)
+    # A strip of far grass is yellower than pavement too, but darker.
+    needed *= np.where(marks["brightness"] < lighter + 2, 1.7, 1.0)
+    strongest = np.zeros((rows.max() + 1, columns.max() + 1), np.float32)
+    np.maximum.at(strongest.ravel(), rows * strongest.shape[1] + columns, contrast)
+    echo = ECHO_SHARE * cv2.dilate(strongest, np.ones((3, 3), np.uint8))[rows, columns]
+    return np.clip(contrast / np.maximum(needed, echo) - 0.5, 0, 1)
+
+
+def _clutter(channels: Channels) -> Array:
+    """From 0.15 to 1, for each block of rows: its contrast. Fog takes that from paint and clutter alike."""
+    red = channels.smooth[::BLOCK_PX, :: max(channels.smooth.shape[1] // 48, 1), 2]
+    return np.clip(2 - 2 * (red.min(axis=1) + 10.0) / (red.max(axis=1) + 10.0), 0.15, 1).astype(np.float32)
 
 
 def color_weights(marks: Array, color: PaintColor, noise: float) -> Array:
@@ -45,7 +73,7 @@ def color_weights(marks: Array, color: PaintColor, noise: float) -> Array:
     a, b = lab[:, 1] - np.float32(128), lab[:, 2] - np.float32(128)
     if color == "white":
         return np.exp(-(a * a + b * b) / (2 * WHITE_CHROMA_SPREAD**2))
-    spread = YELLOW_HUE_SPREAD_DEG + 60 * (noise + 1) / marks["contrast"]
+    spread = YELLOW_HUE_SPREAD_DEG + 60 * (noise + 1) / np.maximum(yellowness, 4)
     off_hue = np.square((np.degrees(np.arctan2(b, a)) - YELLOW_HUE_DEG) / spread)
     # Under a warm light, white paint is yellower than the pavement until the light is taken out.
-    return np.exp(-off_hue * off_hue) * np.clip(2 * yellowness / marks["contrast"] - 0.4, 0, 1)
+    return np.exp(-off_hue * off_hue) * np.clip(4 * yellowness / np.maximum(mean, 1) - 0.6, 0, 1)

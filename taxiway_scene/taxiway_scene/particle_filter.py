@@ -19,7 +19,7 @@ STEP = np.dtype([("x", np.float32), ("y", np.float32), ("mark", np.int32), ("sur
 """Where a cluster found support in the strip, and the mark that gave it."""
 
 BIRTH_WEIGHT = 0.5
-HEADING_NOISE, CURVATURE_NOISE, POSITION_NOISE_PX = 0.025, 0.004, 0.45
+HEADING_NOISE, CURVATURE_NOISE, POSITION_NOISE_PX = 0.035, 0.008, 0.45
 """The first two are radians and 1/m, for each square root of a metre walked."""
 BOLDNESS = (0.25, 0.5, 1.0, 3.0)
 """Particles take turns at these multiples of the noise, so a cluster is both steady and ready for a bend."""
@@ -28,7 +28,7 @@ TIGHTEST_RADIUS_M = 4.0
 UNSUPPORTED_WEIGHT = 0.02
 LEAST_SURVIVAL = 0.06
 GAP_M, GAP_STEPS = 1.6, 4
-"""A cluster dies once it has gone both this far and this long without support."""
+"""A cluster dies once it has gone both this far and this long without support, or sooner while young."""
 STEPS_TO_MERGE = 3
 FEWEST_STEPS = 4
 MOST_STEPS = 12_000
@@ -159,7 +159,7 @@ def _follow(
         survival = likelihoods.sum() / count
         if survival < LEAST_SURVIVAL:
             gap, gap_steps = gap + length, gap_steps + 1
-            if gap > GAP_M and gap_steps > GAP_STEPS:
+            if (gap > GAP_M and gap_steps > GAP_STEPS) or gap_steps > end - first + 1:
                 break
             continue
         gap, gap_steps = 0.0, 0
@@ -226,7 +226,7 @@ def _correct(
             du, dv = transform_step(to_strip, particle.x, particle.y, particle.cos, particle.sin)
             crossing = (du * mark.nx + dv * mark.ny) ** 2 / (du * du + dv * dv)
             distance = (u - mark.x) * mark.nx + (v - mark.y) * mark.ny
-            likelihoods[i] = mark.weight * closeness(distance, float(mark.width)) / (1 + 5 * crossing) ** 2
+            likelihoods[i] = mark.weight * closeness(distance, float(mark.width)) / (1 + 4 * crossing) ** 2
 
 
 @compiled

@@ -28,6 +28,9 @@ from taxiway_scene.scene import SCENE_TOPIC, STATE_TOPIC, Beacon, HoldingPositio
 from taxiway_scene.top_view import TopView
 from taxiway_scene.traces import Trace, locate
 
+SURE_BEACON = 0.68
+LOYALTY_M, YELLOW_FIRST_M = 0.7, 2.0
+"""How much the line followed so far, and a yellow line, are preferred."""
 LINE_STRIDE_PX, EDGE_STRIDE_PX = 4.0, 9.0
 
 
@@ -66,19 +69,21 @@ class TaxiwayPipeline:
         yellow = yellow_lines(self._walk(paint, channels, view), paint, channels, view)
         feet = find_beacons(channels, view)
         beacons = view.ground(feet[:, :2])
-        guides, painted_edges, bars = classify(yellow, beacons, channels, view)
+        guides, painted_edges, bars = classify(yellow, beacons[feet[:, 2] > SURE_BEACON], channels, view)
         white = []
         if self.settings.white_lines:
             marks = find_paint(channels, view, "white")
-            white = white_lines(self._walk(marks, channels, view), marks, channels, view)
+            white = white_lines(self._walk(marks, channels, view), marks, yellow, channels, view)
         marks = find_edges(channels, view)
         tracks = walk(weight_map(marks, channels.grass.shape), view, 16, EDGE_STRIDE_PX).tracks
-        verges = pavement_edges(tracks, marks, _pavement_brightness(paint, marks), channels, view)
+        verges = pavement_edges(tracks, marks, yellow + white, channels, view)
 
         lines = _describe({"yellow": guides, "white": white}, self._line_ids, frame.stamp)
         edges = _describe({"yellow": painted_edges, "": verges}, self._edge_ids, frame.stamp)
-        previous = next((index for index, line in enumerate(lines) if line.id == self._followed_id), None)
-        followed = follow(guides + white, previous, painted_edges + verges, self.settings.max_offset)
+        preferences = [
+            LOYALTY_M * (x.id == self._followed_id) + YELLOW_FIRST_M * (x.color == "yellow") for x in lines
+        ]
+        followed = follow(guides + white, preferences, painted_edges + verges, self.settings.max_offset)
         self._followed_id = lines[followed.index].id if followed else 0
         ids = self._beacon_ids.assign(list(beacons[:, None]), frame.stamp)
         lights = map(Beacon, ids, feet[:, 2].tolist(), view.camera.to_image(beacons), beacons)
@@ -112,13 +117,6 @@ class TaxiwayPipeline:
         return walk(
             weight_map(marks, channels.grass.shape), view, self.settings.particles, LINE_STRIDE_PX
         ).tracks
-
-
-def _pavement_brightness(paint: Array, edges: Array) -> float:
-    """Around the clearest paint or, with none in view, inside the edges."""
-    clear = paint["contrast"] > 0.5 * paint["lighter"]
-    values = paint["lighter"][clear] if np.count_nonzero(clear) > 20 else edges["lighter"]
-    return float(np.sort(values)[len(values) // 2]) if len(values) else 0.0
 
 
 def _describe(groups: Mapping[str, list[Trace]], identities: Identities, stamp: float) -> list[Line]:

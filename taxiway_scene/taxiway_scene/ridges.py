@@ -14,8 +14,11 @@ from taxiway_scene.marks import MARK, MOST_MARKS, sobel
 from taxiway_scene.top_view import TopView
 
 # Pavement is looked for at two distances: beside one stripe, and beside a group of them.
-BESIDE_STRIPE_M, BESIDE_GROUP_M = 0.25, 1.2
+BESIDE_STRIPE_M, BESIDE_GROUP_M = 0.25, 1.4
 WIDEST_M = 2.4
+FRINGE_RATIO = 2.0
+OUTRIDER_WEIGHT = 0.45
+"""Too light for a cluster to be born there, but enough to follow the branches of a fork."""
 BLUR_PX = 2.0
 """The width of the thinnest line, after the lens and our smoothing."""
 
@@ -24,7 +27,7 @@ def find_ridges(channels: Channels, plane: Array, view: TopView, floor: float, s
     """A ridge must rise by `floor` levels, and by `share` of the brightness if it fills a pixel."""
     found = []
     for scales, (dx, dy) in ((view.columns_per_metre, (1, 0)), (view.rows_per_metre, (0, 1))):
-        flanks = (np.outer(scales, (BESIDE_STRIPE_M, BESIDE_GROUP_M)) + (2.5, 3.5)).astype(np.int64)
+        flanks = (scales[:, None] * (BESIDE_STRIPE_M, BESIDE_GROUP_M) + (2.5, 5.0)).astype(np.int64)
         peaks = np.empty(plane.shape, np.bool_)
         step = dx + dy * plane.shape[1]
         rise = int(256 * share * (plane is channels.blue))
@@ -32,9 +35,43 @@ def find_ridges(channels: Channels, plane: Array, view: TopView, floor: float, s
         places = np.flatnonzero(peaks)
         places = places[:: len(places) // (4 * MOST_MARKS) + 1]
         marks = np.empty(min(len(places), MOST_MARKS // 2), MARK)
-        count = _measure(places, plane, channels.smooth, dx, dy, flanks, view.to_ground, floor, share, marks)
-        found.append(marks[:count].view(np.float32))
+        count = _measure(
+            places,
+            plane,
+            channels.yellow,
+            channels.smooth,
+            dx,
+            dy,
+            flanks,
+            view.to_ground,
+            floor,
+            share,
+            marks,
+        )
+        marks = marks[:count]
+        marks["weight"] = np.where(_outriders(marks, dx), OUTRIDER_WEIGHT, 1.0)
+        found.append(marks.view(np.float32))
     return np.concatenate(found).view(MARK)
+
+
+def _outriders(marks: Array, along_rows: int) -> Array:
+    """The outer stripes wherever three lie side by side, as in an enhanced centre line."""
+    scan, place = (marks["y"], marks["x"]) if along_rows else (marks["x"], marks["y"])
+    position = scan * 1e4 + place.astype(float)
+    order = np.argsort(position, kind="stable")
+    breadth = (marks["width"] / np.abs(marks["nx" if along_rows else "ny"]))[order]
+    gaps, contrast = np.diff(position[order]), marks["contrast"][order]
+    close = (gaps < 1.5 * (breadth[1:] + breadth[:-1])) & _alike(contrast, 3.0)
+    middle = np.flatnonzero(close[1:] & close[:-1] & _alike(gaps, 1.6)) + 1
+    outer = np.zeros(len(marks), bool)
+    outer[order[middle - 1]] = outer[order[middle + 1]] = True
+    outer[order[middle]] = False
+    return outer
+
+
+def _alike(values: Array, ratio: float) -> Array:
+    """Whether each is within this ratio of the next."""
+    return (values[1:] < ratio * values[:-1]) & (values[:-1] < ratio * values[1:])
 
 
 @compiled
@@ -78,6 +115,19 @@ def _flank(plane: Array, x: int, y: int, dx: int, dy: int, near: int, far: int) 
 
 
 @compiled
+def _is_fringe(plane: Array, x: int, y: int, dx: int, dy: int, reach: int, level: float) -> bool:
+    """Compression leaves faint echoes beside strong paint."""
+    for distance in range(-reach, reach + 1, 2):
+        u, v = (
+            min(max(x + distance * dx, 0), plane.shape[1] - 1),
+            min(max(y + distance * dy, 0), len(plane) - 1),
+        )
+        if plane[v, u] > level:
+            return True
+    return False
+
+
+@compiled
 def _distance_to_level(plane: Array, x: int, y: int, dx: int, dy: int, level: float, limit: int) -> float:
     """How far the plane stays above `level`; −1 if that is too far or (x, y) is not the summit."""
     summit = last = plane[y, x]
@@ -98,6 +148,7 @@ def _distance_to_level(plane: Array, x: int, y: int, dx: int, dy: int, level: fl
 def _measure(
     places: Array,
     plane: Array,
+    yellow: Array,
     smooth: Array,
     dx: int,
     dy: int,
@@ -118,6 +169,8 @@ def _measure(
         if contrast <= floor or count == len(marks):
             continue
         level = plane[y, x] - contrast / 2
+        if _is_fringe(plane, x, y, dx, dy, min(near + 5, 14), plane[y, x] + FRINGE_RATIO * contrast):
+            continue
         ahead = _distance_to_level(plane, x, y, dx, dy, level, 2 * far)
         behind = _distance_to_level(plane, x, y, -dx, -dy, level, 2 * far) if ahead > 0 else -1.0
         if behind < 0:
@@ -126,8 +179,15 @@ def _measure(
         rise_x, rise_y = sobel(plane, x - back * dx, y - back * dy)
         fall_x, fall_y = sobel(plane, x + forth * dx, y + forth * dy)
         nx, ny = unit(rise_x - fall_x, rise_y - fall_y)
-        width = (ahead + behind) * abs(nx * dx + ny * dy)
+        square = abs(nx * dx + ny * dy)
+        width = (ahead + behind) * square
+        (ux, uy), (vx, vy) = unit(rise_x, rise_y), unit(fall_x, fall_y)
+        # The other scan measures a line better if this one only grazes it. A corner's sides are not parallel.
+        if square < 0.55 or (width > 2 * BLUR_PX and ux * vx + uy * vy > -0.6):
+            continue
         scale = pixels_per_metre(to_ground, float(x), float(y), nx, ny)
+        ax, ay = _flank(yellow, x, y, -dx, -dy, near, far)
+        bx, by = _flank(yellow, x, y, dx, dy, near, far)
         pavement = (brightness(smooth, ax, ay) + brightness(smooth, bx, by)) / 2
         least = max(floor, share * pavement * min(0.15 * scale / BLUR_PX, 1.0))
         if contrast < least or not 0.9 < width < WIDEST_M * scale + 2 * BLUR_PX:

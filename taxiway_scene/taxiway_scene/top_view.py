@@ -55,6 +55,7 @@ class TopView:
         self.lean_per_metre = sin / depth[self._rows]
         """From the top of a pole to its foot: rows, and columns for each column from `centre_column`."""
         self.centre_column = lens.cx
+        self._descents = -rays[self._rows, 2]
         optical = mount.rotation.T @ np.column_stack([np.eye(3)[:, :2], -mount.position])
         self.to_strip = np.array([[1, 0, 0], [0, 1, -in_range[0]], [0, 0, 1.0]]) @ lens.matrix @ optical
         self.to_ground = np.ascontiguousarray(np.linalg.inv(self.to_strip))
@@ -66,6 +67,10 @@ class TopView:
         if self._maps is None:
             return np.ascontiguousarray(image[self._rows])
         return cv2.remap(image, self._maps[0], self._maps[1], cv2.INTER_LINEAR)
+
+    def row_below_horizon(self, degrees: float) -> int:
+        """Near the horizon, a pitch that is slightly wrong brings buildings and trees into the strip."""
+        return int(self._descents.searchsorted(math.sin(math.radians(degrees))))
 
     def ground(self, strip_points: Points) -> Points:
         return _transform(self.to_ground, strip_points)

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -13,11 +14,13 @@ from taxiway_scene.top_view import TopView
 TOLERANCE_PX = 0.5
 """Of the polygonal approximation."""
 LONGEST_SIDE_PX = 50.0
+LONGEST_COAST_PX = 40.0
+MOST_TRACKS = 100
 
 
 class Trace:
     def __init__(self, samples: Array, view: TopView) -> None:
-        """Each sample is x and y in the strip, the paint's width in pixels, and a weight from 0 to 1."""
+        """Each sample is x and y in the strip, its width in pixels, its weight, and the pavement's brightness."""
         self.samples, self.view = np.ascontiguousarray(samples), view
         table = _measure(self.samples, view.to_ground)
         self.pixels, self.ground, self.tangents = table[:, 0:2], table[:, 2:4], table[:, 4:6]
@@ -36,9 +39,23 @@ class Trace:
         return self.samples[:, 2]
 
     @property
+    def weights(self) -> Array:
+        return self.samples[:, 3]
+
+    @property
+    def pavement(self) -> Array:
+        return self.samples[:, 4]
+
+    @property
+    def fill(self) -> float:
+        """The share of its length that is not gaps."""
+        steps = np.diff(self.pixel_stations)
+        return float(steps[steps < 6.5 + 0.4 * self.widths[1:]].sum() / (self.pixel_length + 1e-9))
+
+    @property
     def confidence(self) -> float:
         """The mean weight, less for a line that is short."""
-        return float(self.samples[:, 3].sum() / (len(self) + 3))
+        return float(self.weights.sum() / (len(self) + 3))
 
     @cached_property
     def corners(self) -> Points:
@@ -47,8 +64,22 @@ class Trace:
         return (corners if len(corners) > 1 else self.pixels[[0, -1]]).astype(float)
 
     @cached_property
+    def corner_length(self) -> float:
+        return cv2.arcLength(self.corners.astype(np.float32), False)
+
+    @cached_property
     def ground_corners(self) -> Points:
         return self.view.ground(self.corners)
+
+    @cached_property
+    def _box(self) -> tuple[int, int, int, int]:
+        x, y, width, height = cv2.boundingRect(self.corners.astype(np.float32))
+        return x, y, x + width, y + height
+
+    def is_within(self, margin: float, other: "Trace") -> bool:
+        """Whether their bounding boxes come this many pixels close."""
+        a, b = self._box, other._box
+        return max(a[0] - b[2], a[1] - b[3], b[0] - a[2], b[1] - a[3]) < margin
 
     def outline(self) -> Points:
         """The corners on the ground, from near to far, with more where a lens could bend a long side."""
@@ -113,12 +144,18 @@ def _measure(samples: Array, to_ground: Array) -> Array:
     return table
 
 
-def trace_of(steps: Array, marks: Array, view: TopView) -> Trace:
-    """From one cluster's steps."""
-    samples = np.empty((len(steps), 4))
-    samples[:, 0], samples[:, 1] = steps["x"], steps["y"]
-    samples[:, 2], samples[:, 3] = marks["width"][steps["mark"]], marks["weight"][steps["mark"]]
-    return Trace(samples, view)
+def traces_of(tracks: list[Array], chosen: Array, marks: Array, view: TopView) -> list[Trace]:
+    """The chosen clusters' steps, cut where one coasted far: it may have crossed onto something else."""
+    traces = []
+    for index in sorted(np.flatnonzero(chosen), key=lambda index: -len(tracks[index]))[:MOST_TRACKS]:
+        steps = tracks[index]
+        supporting = marks.take(steps["mark"])
+        columns = (steps["x"], steps["y"], supporting["width"], supporting["weight"], supporting["lighter"])
+        whole = Trace(np.array(columns, float).T, view)
+        cuts = (np.flatnonzero(np.diff(whole.pixel_stations) > LONGEST_COAST_PX) + 1).tolist()
+        parts = [whole[a:b] for a, b in pairwise([0, *cuts, len(whole)]) if b - a > 1] if cuts else [whole]
+        traces += parts
+    return traces
 
 
 def track_means(tracks: list[Array], values: Array) -> Array:
