@@ -18,6 +18,8 @@ SIDE_M = 2.6
 PAVEMENT_BRIGHTNESS = (0.7, 1.5)
 """Against the pavement around the lines. A propeller before the grass is darker, and a wing brighter."""
 LEAST_GREENNESS_STEP = 0.13
+DARKEST_GRASS = 0.26
+"""Against the pavement. Brown cockpit trim in shadow is darker."""
 LONGEST_GAP_M = 10.0
 SHORTEST_EDGE_M, SHORTEST_EDGE_SHARE = 8.0, 0.05
 
@@ -98,9 +100,12 @@ def _measure(
             < LEAST_GREENNESS_STEP
         ):
             continue
+        paved = brightness(smooth, int(x - nx * reach / 2), int(y - ny * reach / 2))
+        if brightness(smooth, int(x + nx * reach / 2), int(y + ny * reach / 2)) < DARKEST_GRASS * paved:
+            continue
         mark = marks[count]
         mark.x, mark.y, mark.nx, mark.ny, mark.scale, mark.width = x, y, nx, ny, scale, 5.0
-        mark.lighter = brightness(smooth, int(x - nx * reach / 2), int(y - ny * reach / 2))
+        mark.lighter = paved
         mark.sobel = gradient / floor
         mark.weight = 1.0 - math.exp(-0.4 * mark.sobel**2)
         count += 1

@@ -13,7 +13,8 @@ LEAST_MEAN_WEIGHT, LEAST_CONFIDENCE = 0.5, 0.5
 LEAST_CONTRAST_AT_HORIZON = 36.0
 LONGEST_GAP_M = {"yellow": 14.0, "white": 30.0}
 SHORTEST_LINE_M = {"yellow": 2.0, "white": 8.0}
-SHORTEST_LINE_PX = 22.0
+SHORTEST_LINE_SHARE = 0.019
+"""Of the image's width."""
 FAINTEST_WHITE_SCALE = 3.0
 """Pixels to a metre. With fewer, a far strip of concrete looks just like a white line."""
 
@@ -26,7 +27,7 @@ def yellow_lines(tracks: list[Array], marks: Array, channels: Channels, view: To
     sound &= track_means(tracks, trusted * 1.0) > 0.3
     # A glint along a pillar or a coaming is weak, and has something near black on one side.
     glints = (marks["darker"] + 5 < 0.3 * marks["brightness"]) & (marks["darker"] < 0.5 * marks["lighter"])
-    glints &= marks["contrast"] < 0.7 * marks["brightness"]
+    glints &= marks["contrast"] < 0.75 * marks["brightness"]
     sound &= track_means(tracks, glints * 1.0) < 0.5
     # Paint is about the brightest thing on the ground in red. A yellow livery on white is not.
     sound &= track_means(tracks, (marks["brightness"] > 0.8 * marks["darker"]) * 1.0) > 0.3
@@ -54,5 +55,14 @@ def white_lines(
 
 def _whole(pieces: list[Trace], channels: Channels, color: str) -> list[Trace]:
     lines = join(pieces, channels, LONGEST_GAP_M[color])
-    long = [t for t in lines if t.length > SHORTEST_LINE_M[color] and t.pixel_length > SHORTEST_LINE_PX]
-    return [line for line in long if line.confidence > LEAST_CONFIDENCE]
+    return [line for line in lines if _is_substantial(line, color, channels.grass.shape[1])]
+
+
+def _is_substantial(line: Trace, color: str, strip_width: int) -> bool:
+    at_horizon = line.pixels[:, 1].max() < line.view.row_below_horizon(3)
+    shortest = strip_width * SHORTEST_LINE_SHARE * (2.5 if at_horizon else 1)
+    return (
+        line.length > SHORTEST_LINE_M[color]
+        and line.pixel_length > shortest
+        and line.confidence > LEAST_CONFIDENCE
+    )

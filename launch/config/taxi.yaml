@@ -1,0 +1,5 @@
+# docs/taxiway.md lists every parameter.
+/**/taxiway_detector:
+  ros__parameters:
+    max_range: 0.0
+    white_lines: true
