@@ -6,6 +6,7 @@ COMMAND_TOPIC = "steering/command"
 GATE_TOPIC = "gate/state"
 COMMAND_PERIOD_S = 0.04
 """With a timeout of 0.2 s, a stop leaves at most 0.24 s after the last sign of life."""
+IDLE_PERIOD_S = 0.1
 LAST_WORD_S = 0.1
 """How long a node that is going down waits for its stop to be received."""
 
@@ -24,3 +25,8 @@ class Command(NamedTuple):
     gate_token: int = 0
     reason: str = ""
     """Why it is not engaged."""
+
+    @property
+    def period_ns(self) -> int:
+        """How soon to repeat it. A standing vehicle is not worth the full rate."""
+        return round(1e9 * (COMMAND_PERIOD_S if self.engaged or self.speed else IDLE_PERIOD_S))

@@ -40,7 +40,7 @@ class GateNode(ManagedNode[GateNodeSettings]):
 
     def activate(self) -> None:
         self.keep(self.create_subscription(SteeringCommand, COMMAND_TOPIC, self._on_command, 1))
-        self.keep(self.create_steady_timer(COMMAND_PERIOD_S, self._publish))
+        self._timer = self.keep(self.create_steady_timer(COMMAND_PERIOD_S, self._publish))
 
     def deactivate(self) -> None:
         self._gate.close("the gate was deactivated or shut down", time.monotonic())
@@ -88,6 +88,7 @@ class GateNode(ManagedNode[GateNodeSettings]):
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self.settings.frame)
         fields = self._output.fields(command) | ({"header": header} if self._stamped else {})
         self._vehicle.publish(to_message(self._vehicle.msg_type, fields))
+        self._timer.timer_period_ns = command.period_ns
         gate = self._gate
         self._states.publish(
             GateState(header=header, open=gate.open, used=gate.used, token=gate.token, reason=gate.reason)

@@ -70,7 +70,7 @@ class SteeringNode(CameraNode[SteeringNodeSettings]):
     def activate(self) -> None:
         super().activate()
         self.keep(self.create_subscription(GateState, GATE_TOPIC, self._on_gate, 1))
-        self.keep(self.create_steady_timer(COMMAND_PERIOD_S, self._publish))
+        self._timer = self.keep(self.create_steady_timer(COMMAND_PERIOD_S, self._publish))
         if self.settings.source == "follower":
             self.keep(
                 self.create_subscription(
@@ -145,6 +145,7 @@ class SteeringNode(CameraNode[SteeringNodeSettings]):
     def _publish(self) -> None:
         command = self._supervisor.command(self._now(), time.monotonic())
         self._commands.publish(to_message(SteeringCommand, {**command._asdict(), "header": self._header}))
+        self._timer.timer_period_ns = command.period_ns
 
     def _now(self) -> float:
         return self.get_clock().now().nanoseconds / 1e9
