@@ -3,16 +3,25 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 from websockets.sync.client import connect
 
+from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.sources import open_source
+from lane_sim.closed_loop import keep_lane
+from lane_sim.road_scenery import road_world
+from lane_sim.roads import Road
+from lane_sim.tracks import Track, make_track
+from lane_sim.world import Look
 from lane_tools.app import app
 from lane_tools.commands import steer, steering_training  # noqa: F401
 from lane_tools.steering.lane_keeping import Trial, drive, run_trials
 from steering_control.logs import read_log
+from steering_control.overlay import SKETCH_CAMERA
+from steering_control.pipeline import SteeringModel
 
 
 def laneway(*arguments):
@@ -51,8 +60,6 @@ def test_a_recording_is_not_overwritten_unasked(log):
 
 def test_a_trained_model_keeps_its_camera_and_is_not_overwritten(log, tmp_path):
     pytest.importorskip("torch", reason="the train extra is not installed")
-    from steering_control.pipeline import SteeringModel
-
     command = ["train", "steering", log, "--out", tmp_path, "--variant", "lecture", "--epochs", 1]
     with pytest.raises(LanewayError, match="no setting 'crop'"):
         laneway(*command, "--set", "crop=0.5")
@@ -76,6 +83,23 @@ def test_closed_loop(driver, family, ending):
     outcome = drive(Trial(driver=driver, family=family, seconds=20), seed=0)
     assert outcome.ending == ending
     assert outcome.distance > 7 * outcome.seconds
+
+
+def test_the_sim_model_drives_with_a_camera_that_it_never_saw():
+    model, lorry = SteeringModel("sim"), Camera.from_fov((480, 270), 110, height=2.2, pitch_deg=12)
+    outcome = keep_lane(
+        make_track("winding", 1, 400), lambda frame, _: model.predict(frame.image, lorry), lorry, 15
+    )
+    assert outcome.ending == "held" and outcome.largest_offset < 0.3
+
+
+def test_the_udacity_model_stays_on_a_road_as_wide_as_the_lakes():
+    model, road = SteeringModel("udacity"), Road.along(make_track("gentle", 0, 500).road.centre, 1, 0, 8.0)
+    track = Track(road, road_world(road, np.random.default_rng(0)), Look())
+    assert (
+        keep_lane(track, lambda frame, _: (model.predict(frame.image)[0], 9.0), SKETCH_CAMERA, 30).ending
+        == "held"
+    )
 
 
 def test_trials_resume_and_refuse_the_results_of_another(tmp_path):

@@ -35,9 +35,13 @@ class Motion(NamedTuple):
         return cls(16 * right, 6 * down, 24 * shear, 1.1**zoom, math.radians(3) * rotation, flip > 0)
 
 
-def augment(image: Image, angle: float, profile: Profile, rng: Generator) -> tuple[Image, float]:
+def augment(
+    image: Image, angle: float, rng: Generator, profile: Profile, negatives: bool
+) -> tuple[Image, float]:
+    """With `negatives`, a network cannot rely on the road being darker or lighter than its verge."""
     image, angle = move(image, angle, Motion.random(rng), profile)
-    return relight(_narrow(image, rng), rng), angle
+    image = relight(_narrow(image, rng), rng)
+    return 255 - image if negatives and rng.random() < 0.5 else image, angle
 
 
 def move(image: Image, angle: float, motion: Motion, profile: Profile) -> tuple[Image, float]:

@@ -76,6 +76,7 @@ class Recipe(Settings):
     learning_rate: float = Field(1.5e-3, gt=0, le=1, description="The peak of a cosine schedule.")
     validation: float = Field(0.2, gt=0, lt=1, description="The fraction kept back at the end of each drive.")
     balance: float = Field(0.3, ge=0, le=1, description="0 draws angles as driven; 1 draws them all alike.")
+    negatives: bool = Field(False, description="Invert half the images, for scenery unlike the drives'.")
     seed: int = Field(0, ge=0, lt=2**32)
     training_data: str = Field("", description="For the model's metadata. The default names the drives.")
     valid_for: str = Field("The camera and scenes of its training data.", description="For the metadata.")

@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
+from lane_core.arrays import Image
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
 from lane_core.model_file import ModelInfo, save_model
@@ -39,6 +41,7 @@ WEIGHT_DECAY = 0.05
 VALIDATION_BATCH = 64
 
 Batch = tuple[Tensor, Tensor, Tensor]
+Vary = Callable[[Image, float, np.random.Generator], tuple[Image, float]]
 Samples = list[tuple[Recording, int]]
 
 
@@ -64,9 +67,9 @@ def train(
         details={"view": asdict(view), "variant": recipe.variant, "valid_for": recipe.valid_for},
     )
     save_model(to_onnx(learner.network.cpu(), INPUT_SIZE, list(OUTPUTS)), info, folder / MODEL_FILE)
-    with atomic_path(folder / HISTORY_FILE) as partial:
+    with atomic_path(folder / HISTORY_FILE) as unfinished:
         report = {"recipe": recipe.model_dump(), "profile": profile.model_dump(), "epochs": learner.history}
-        partial.write_text(json.dumps(report, indent=1))
+        unfinished.write_text(json.dumps(report, indent=1))
     plot_losses({recipe.variant: learner.history}, folder / PLOT_FILE)
     return learner.history
 
@@ -81,8 +84,8 @@ def plot_losses(histories: dict[str, list[dict[str, float]]], path: Path) -> Non
     axes.set(xlabel="epoch", ylabel="mean squared error of the angle (rad²)", yscale="log")
     axes.locator_params(axis="x", integer=True)
     axes.legend()
-    with atomic_path(path) as partial:
-        figure.savefig(partial)
+    with atomic_path(path) as unfinished:
+        figure.savefig(unfinished)
 
 
 class Learner(lightning.LightningModule):
@@ -106,7 +109,8 @@ class Learner(lightning.LightningModule):
         seed = (self.recipe.seed, self.current_epoch)
         draws = np.random.default_rng(seed).choice(len(self.learnt), self.recipe.epoch_size, p=self.chances)
         samples = [self.learnt[i] for i in draws]
-        return DataLoader(Batches(samples, self.recipe.batch_size, self.profile, seed), batch_size=None)
+        vary = partial(augment, profile=self.profile, negatives=self.recipe.negatives)
+        return DataLoader(Batches(samples, self.recipe.batch_size, vary, seed), batch_size=None)
 
     def val_dataloader(self) -> DataLoader[Batch]:
         return DataLoader(Batches(self.kept_back, VALIDATION_BATCH), batch_size=None)
@@ -167,12 +171,12 @@ class Learner(lightning.LightningModule):
 
 
 class Batches(Dataset[Batch]):
-    """Whole batches, augmented if there is a profile. Each has its own seed, so a run repeats exactly."""
+    """Whole batches. Each has its own seed, so a run repeats exactly."""
 
     def __init__(
-        self, samples: Samples, size: int, profile: Profile | None = None, seed: tuple[int, ...] = ()
+        self, samples: Samples, size: int, vary: Vary | None = None, seed: tuple[int, ...] = ()
     ) -> None:
-        self.samples, self.size, self.profile, self.seed = samples, size, profile, seed
+        self.samples, self.size, self.vary, self.seed = samples, size, vary, seed
 
     def __len__(self) -> int:
         return math.ceil(len(self.samples) / self.size)
@@ -180,9 +184,9 @@ class Batches(Dataset[Batch]):
     def __getitem__(self, index: int) -> Batch:
         samples = self.samples[index * self.size : (index + 1) * self.size]
         pairs = [(recording.images[i], float(recording.angles[i])) for recording, i in samples]
-        if self.profile is not None:
+        if self.vary is not None:
             rng = np.random.default_rng((*self.seed, index))
-            pairs = [augment(image, angle, self.profile, rng) for image, angle in pairs]
+            pairs = [self.vary(image, angle, rng) for image, angle in pairs]
         images, angles = zip(*pairs, strict=True)
         speeds = [float(recording.speeds[i]) for recording, i in samples]
         return torch.from_numpy(np.stack(images)), torch.tensor(angles), torch.tensor(speeds)

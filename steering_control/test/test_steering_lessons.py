@@ -10,7 +10,7 @@ from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.images import compress
-from steering_control.augmentation import MIDDLE, Motion, move
+from steering_control.augmentation import MIDDLE, Motion, augment, move
 from steering_control.lessons import DriveReader
 from steering_control.logs import udacity_line
 from steering_control.recipe import UDACITY_PROFILE, Profile
@@ -46,6 +46,13 @@ def test_the_label_follows_the_point_steered_for(seed, angle):
 def test_a_flip_mirrors_the_angle_and_a_turn_to_the_left_is_steered_back():
     assert move(BLANK, 0.1, Motion(flip=True), PROFILE)[1] == pytest.approx(-0.1)
     assert move(BLANK, 0.0, Motion(right=20), PROFILE)[1] == pytest.approx(-0.05)
+
+
+def test_negatives_invert_about_half_the_images_only_when_asked():
+    rng = np.random.default_rng(0)
+    for negatives, share in ((False, 0), (True, 0.5)):
+        whites = [augment(BLANK, 0.0, rng, PROFILE, negatives)[0].all() for _ in range(100)]
+        assert np.mean(whites) == pytest.approx(share, abs=0.15)
 
 
 def test_the_left_camera_learns_to_steer_right(tmp_path):

@@ -20,7 +20,7 @@ from steering_control.training import HISTORY_FILE, MODEL_FILE, PLOT_FILE, plot_
 VARIANTS: tuple[Variant, ...] = ("nvidia", "model1", "model2", "model3")
 RIVALS = ("nvidia", "model3")
 REPORT_FILE = "study.json"
-# In calm air neither network ever leaves its lane, so a side wind grows until both do.
+# A side wind grows until the vehicle leaves its lane, so that every run gives a time.
 GUST_GROWTH, LONGEST_RUN_S = 2e-4, 400.0
 
 
