@@ -46,6 +46,11 @@ def test_a_package_that_is_not_installed_is_named():
         message_type("absent_msgs/msg/Thing")
 
 
+def test_messages_that_were_built_from_older_definitions_are_named():
+    with pytest.raises(LanewayError, match="Header has no field newer: build std_msgs again"):
+        on_the_wire("std_msgs/msg/Header", {"newer": 1})
+
+
 @given(st.floats(0, 2e9))
 def test_stamps_round_trip(time):
     assert seconds(to_stamp(time)) == pytest.approx(time, abs=1e-6)

@@ -29,6 +29,9 @@ def message_type(name: str) -> Any:
 def to_message(kind: Any, fields: Fields) -> Any:
     """A message of class `kind`. A value that is a message already is taken as it is."""
     converters = _converters(kind)
+    if unknown := fields.keys() - converters.keys():
+        package = kind.__module__.partition(".")[0]
+        raise LanewayError(f"{kind.__name__} has no field {min(unknown)}: build {package} again")
     return kind(**{name: converters[name](value) for name, value in fields.items()})
 
 

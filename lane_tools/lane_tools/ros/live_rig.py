@@ -139,7 +139,9 @@ def live_rig(programs: Sequence[Program], results: Mapping[str, str]) -> Iterato
         processes = [start_process(program, output=subprocess.DEVNULL) for program in programs]
         stack.callback(stop_processes, processes)
         reuse_image_memory()
-        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(
+            args=["--ros-args", "--log-level", "error"], signal_handler_options=SignalHandlerOptions.NO
+        )
         stack.callback(rclpy.shutdown)
         yield LiveRig(processes, results)
 
