@@ -33,7 +33,7 @@ PATTERNS: dict[MarkingKind, list[tuple[float, float, float, float]]] = {
 def airfield_world(
     airfield: Airfield, rng: Generator, wear: float = 0.0, dry_grass: bool = False, line_width: float = 0.3
 ) -> World:
-    """Colours, textures and the lights' build are drawn anew. `wear` is the fraction of paint that is gone."""
+    """Colours, textures and the lights' build are drawn anew. `wear` is the share of paint that is gone."""
     asphalt, concrete = (
         Material(tinted(rng, (grey, grey, grey), spread=0.02), *rng.uniform(0.01, 0.06, 2))
         for grey in (rng.uniform(55, 125), rng.uniform(135, 180))
@@ -46,7 +46,7 @@ def airfield_world(
         "white": Material(tinted(rng, (230, 230, 230), spread=0.01), 0.03, 0.04, wear, 1 - wear, 2.0),
         "yellow": Material(yellow, 0.03, 0.04, wear, 1 - wear, 2.0),
     }
-    quads = defaultdict(list)
+    quads: dict[str, list[Array]] = defaultdict(list)
     for marking in airfield.markings:
         quads["white" if marking.kind in WHITE_KINDS else "yellow"] += _stripes(marking, line_width, 0.0)
         if marking.bordered:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import cv2
 import numpy as np
@@ -17,9 +17,10 @@ from lane_sim.looks import Weather, random_look
 from lane_sim.renderer import Renderer
 from lane_sim.world import Look, Material, Pose, World
 
-Condition: TypeAlias = Literal[Weather, "worn", "dry-grass", "aircraft"]
+Condition: TypeAlias = Literal[Weather, "worn", "dry-grass", "aircraft", "compressed"]
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 GUIDES = ("centre", "broken")
+JPEG_QUALITY = 90
 TRUTH_RANGE_M = 400.0
 SAMPLE_SPACING_PX = 2.0
 CURVE_RADIUS_M = 200.0
@@ -60,17 +61,21 @@ def airfield_scene(
     airfield = airfield or random_airfield(rng)
     lengths = np.array([route.stations[-1] for route in airfield.routes])
     route = airfield.routes[rng.choice(len(lengths), p=lengths / lengths.sum())]
-    station = rng.uniform(0, max(route.stations[-1] - 50, 0.6 * route.stations[-1]) * 0.8)
+    station = rng.uniform(0, 0.8 * max(route.stations[-1] - 50, 0.6 * route.stations[-1]))
     pose = route.pose_at(station, rng.uniform(-1.5, 1.5), math.radians(rng.uniform(-4, 4)))
     wear = rng.uniform(0.2, 0.45) * (condition == "worn")
-    world = airfield_world(_around(airfield, pose), rng, wear, dry_grass=condition == "dry-grass")
+    airfield = _around(airfield, pose)
+    world = airfield_world(airfield, rng, wear, dry_grass=condition == "dry-grass")
     look = random_look(rng, condition if condition in get_args(Weather) else "clear")  # type: ignore[arg-type]
     look = replace(look, headlights=look.headlights * math.sqrt(max(camera.mount.height / 2, 1)))
     aircraft = own_aircraft(pose, camera.mount.height) if condition == "aircraft" else []
     renderer = Renderer(camera, look)
     image = renderer.render(replace(world, boxes=world.boxes + aircraft), pose, seed)
+    if condition == "compressed":
+        _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+        image = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
-    visible = np.ones(image.shape[:2], bool)
+    visible: Any = np.ones(image.shape[:2], bool)
     if condition in ("fog", "night"):
         bare = renderer.render(World(world.ground, world.surfaces[: len(airfield.pavements)]), pose, seed)
         change = cv2.dilate(cv2.absdiff(image, bare).max(axis=2), np.ones((3, 3), np.uint8))
@@ -79,7 +84,7 @@ def airfield_scene(
         black = Look((0, 0, 0), (0, 0, 0))
         visible = ~Renderer(camera, black).render(World(Material((0, 0, 0)), [], aircraft), pose).any(axis=2)
 
-    centres = [pose.to_vehicle(m.points) for m in _around(airfield, pose).markings if m.kind in GUIDES]
+    centres = [pose.to_vehicle(m.points) for m in airfield.markings if m.kind in GUIDES]
     feet = pose.to_vehicle(airfield.beacons)
     seen = camera.sees(camera.to_image(feet)) & (np.hypot(*feet.T) < TRUTH_RANGE_M)
     lamps = camera.to_image(np.column_stack([feet[seen], np.full(seen.sum(), 0.35)]))

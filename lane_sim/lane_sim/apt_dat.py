@@ -73,7 +73,10 @@ class _Reader:
             width = float(row[1])
             if not 0 < width < 1000:
                 raise ValueError(f"a runway cannot be {row[1]} m wide")
-            quads, markings = runway(self._place(row[9], row[10]), self._place(row[18], row[19]), width)
+            start, end = self._place(row[9], row[10]), self._place(row[18], row[19])
+            if math.dist(start, end) < 1:
+                raise ValueError("the runway's two ends are in one place")
+            quads, markings = runway(start, end, width)
             if int(row[2]) not in UNPAVED_SURFACES:
                 self.pavements.append(Pavement(quads, int(row[2]) in CONCRETE_SURFACES))
                 self.markings += markings
@@ -172,12 +175,13 @@ def _airport_rows(path: Path, wanted: str | None) -> Iterator[tuple[int, list[st
                     return
                 inside = not wanted or row[4].upper() == wanted.upper()
                 found = row[4] if inside else ""
-            elif row[0] == END_ROW:
-                inside = False
+            elif row == [END_ROW] and found:
+                return
             elif inside:
                 yield number, row
-    if not found:
-        raise LanewayError(f"{path} holds no airport {wanted or 'in the apt.dat format'}")
+    if found:
+        raise LanewayError(f"{path} is cut short: it does not end with a row {END_ROW}")
+    raise LanewayError(f"{path} holds no airport {wanted or 'in the apt.dat format'}")
 
 
 def _span(start: _Node, end: _Node) -> Points:

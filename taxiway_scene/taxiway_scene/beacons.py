@@ -1,10 +1,10 @@
-"""Blue edge lights. They stand upright, so they are found in the camera's view and followed down to the foot."""
+"""Blue edge lights. They stand upright, so they are found in the strip and followed down to the foot."""
 
 import math
 
 import numpy as np
 
-from lane_core.arrays import Array
+from lane_core.arrays import Array, Points
 from taxiway_scene.channels import Channels, color_at
 from taxiway_scene.compiled import compiled
 from taxiway_scene.ridges import shifted_row
@@ -17,7 +17,7 @@ RING = tuple(
     (math.cos(a), min(math.sin(a), 1.6 * math.sin(a))) for a in np.radians(range(-230, 51, 20)).tolist()
 )
 """Around a lamp, but for its stem below. A tall lamp needs room above."""
-FAINTEST_EXCESS, FAINTEST_LAMP = 11.0, 0.15
+FAINTEST_EXCESS, FAINTEST_LAMP = 13.0, 0.15
 """Levels of blue: above the ripples of compression, and for each pixel that a square metre covers."""
 ECHO_PX, ECHO_SHARE = 9, 0.27
 LEAST_BLUENESS = 90.0
@@ -25,29 +25,24 @@ LEAST_BLUENESS = 90.0
 MOST_CANDIDATES, MOST_BEACONS = 20_000, 300
 
 
-def find_beacons(channels: Channels, view: TopView) -> Array:
-    """A row for each light: its foot's x and y in the strip, and a confidence."""
-    reaches = (BESIDE_LAMP_M * view.columns_per_metre + 3).astype(np.int64)
-    floor = max(4.0 * channels.noise, 7.0)
-    dips = np.empty(channels.yellow.shape, np.bool_)
-    _flag_dips(channels.yellow.ravel(), reaches, int(floor), dips)
+def find_beacons(channels: Channels, view: TopView) -> tuple[Points, Array]:
+    """Each light's foot on the ground, and its confidence."""
+    reaches = (BESIDE_LAMP_M * view.columns_per_metre + 2).astype(np.int64)
+    floor = max(4.0 * channels.noise, FAINTEST_EXCESS / 2)
+    dips = np.empty(view.shape, np.bool_)
+    _flag_dips(channels.yellow.ravel(), reaches, math.ceil(floor), dips)
     places = np.flatnonzero(dips)
-    lamps = _lamps(
-        places[:: len(places) // MOST_CANDIDATES + 1],
-        channels.yellow,
-        channels.smooth,
-        view.columns_per_metre,
-        reaches,
-        max(floor / 2, FAINTEST_EXCESS),
-    )
+    places = places[:: len(places) // MOST_CANDIDATES + 1].copy()
+    least = max(0.75 * floor, FAINTEST_EXCESS)
+    lamps = _lamps(places, channels.yellow, channels.smooth, view.columns_per_metre, reaches, least)
     lamps = lamps[np.argsort(-lamps[:, 2], kind="stable")[:MOST_BEACONS]]
-    return _feet(
-        lamps,
-        channels.smooth,
-        np.array([view.columns_per_metre, view.drop_per_metre, view.lean_per_metre]),
-        view.centre_column,
-        channels.noise,
-    )
+    scales = np.array([view.columns_per_metre, view.drop_per_metre, view.lean_per_metre])
+    # The scales are those of the ground behind the lamp. Its foot is nearer, the more so for a low camera.
+    heights = tuple(h / max(1 - h / view.camera.mount.height, 0.25) for h in (LAMP_HEIGHT_M, TALLEST_M))
+    feet = _feet(lamps, channels.smooth, scales, heights, view.centre_column, channels.noise)
+    ground = view.ground(feet[:, :2])
+    placed = np.isfinite(view.camera.to_image(ground)[:, 0])  # A foot below the image may be beyond the lens.
+    return ground[placed], feet[placed, 2]
 
 
 @compiled
@@ -75,7 +70,7 @@ def _blue_excess(here: tuple[float, float, float], beside: tuple[float, float, f
 
 @compiled
 def _unmixed_blueness(here: tuple[float, float, float], beside: tuple[float, float, float]) -> float:
-    """A far lamp is a small share of its pixel. Its colour lies on from the background's through the pixel's."""
+    """A far lamp is a small share of its pixel, so the change from the background is carried further."""
     gain = 1e3
     for channel in range(3):
         change = here[channel] - beside[channel]
@@ -135,13 +130,15 @@ def _standing_out(smooth: Array, x: int, y: int, aside: int) -> float:
 
 
 @compiled
-def _feet(lamps: Array, smooth: Array, scales: Array, centre: float, noise: float) -> Array:
+def _feet(
+    lamps: Array, smooth: Array, scales: Array, heights: tuple[float, ...], centre: float, noise: float
+) -> Array:
     """`lamps` come clearest first. Fainter spots on a light that is already placed are dropped."""
     across, upright, leaning = scales[0], scales[1], scales[2]
     feet, tops, count = np.empty((len(lamps), 3)), np.empty(len(lamps)), 0
     for x, y, clarity in lamps:
         column, row = int(x), int(y)
-        aside, tallest = int(0.15 * across[row] + 2), TALLEST_M * upright[row]
+        aside, tallest = int(0.15 * across[row] + 2), heights[1] * upright[row]
         placed = False
         for i in range(count):
             placed |= abs(feet[i, 0] - x) < aside + 1 and abs(tops[i] - y) < tallest + 2
@@ -159,7 +156,7 @@ def _feet(lamps: Array, smooth: Array, scales: Array, centre: float, noise: floa
             if max([_standing_out(smooth, u + side, row + drop + 1, aside) for side in (-1, 0, 1)]) < least:
                 break
             drop += 1
-        length = max(drop - 1.0, LAMP_HEIGHT_M * upright[row] if drop < 0.2 * upright[row] + 2 else 0.0)
+        length = max(drop - 1.0, heights[0] * upright[row] if drop < 0.2 * upright[row] + 2 else 0.0)
         feet[count, 0], feet[count, 1], feet[count, 2] = x + lean * length, y + length, 1 - 0.5 / clarity
         tops[count] = y
         count += 1

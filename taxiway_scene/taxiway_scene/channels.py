@@ -11,7 +11,7 @@ from taxiway_scene.compiled import compiled
 # Greenness is green less blue, as a share of brightness. Pavement has about none, and dry grass 0.3.
 LEAST_GRASS_GREENNESS = 0.17
 GRASS_ABOVE_PAVEMENT = 0.11
-WARMEST_LIGHT = 0.22
+WARMEST_LIGHT = 0.27
 """The most greenness that a low sun or a filament lamp gives to grey pavement."""
 SAMPLES_ACROSS = 64
 DETAIL_PX = 9
@@ -36,8 +36,7 @@ class Channels(NamedTuple):
 
 def split_channels(strip: Image) -> Channels:
     smooth = cv2.GaussianBlur(strip, (3, 3), 0)
-    greenness, noise = _pavement_statistics(smooth)
-    limit = max(LEAST_GRASS_GREENNESS, min(greenness, WARMEST_LIGHT) + GRASS_ABOVE_PAVEMENT)
+    limit, noise = _pavement_statistics(smooth)
     yellow, paint, blue = np.empty((3, *strip.shape[:2]), np.int16)
     red, grass = np.empty((2, *strip.shape[:2]), np.uint8)
     slope, margin = round(limit / 3 * 256), round((2 + 0.8 * noise) * 256)
@@ -47,7 +46,7 @@ def split_channels(strip: Image) -> Channels:
 
 
 def _pavement_statistics(smooth: Image) -> tuple[float, float]:
-    """Its greenness and noise, from the greyest of a grid of samples in the middle of the view."""
+    """The greenness at which grass begins, and the noise, from the greyest part of the view's middle."""
     height, width = smooth.shape[:2]
     rows, stride = slice(0, height, max(height // 48, 1)), max(width // 2 // SAMPLES_ACROSS, 1)
     columns = np.arange(width // 4, width * 3 // 4 - 3, stride)
@@ -56,9 +55,11 @@ def _pavement_statistics(smooth: Image) -> tuple[float, float]:
     brightness = both @ np.full(3, 1 / 3, np.float32)
     greenness = (both[:, 1] - both[:, 0]) / (brightness + 8)
     grey = float(np.partition(greenness, len(greenness) // 4)[len(greenness) // 4])
-    change = np.abs((here - beside) @ np.float32([-2, 1, 1]))[greenness <= grey + GRASS_ABOVE_PAVEMENT]
+    limit = max(LEAST_GRASS_GREENNESS, grey + GRASS_ABOVE_PAVEMENT if grey < WARMEST_LIGHT else 0)
+    paved = greenness <= max(limit, np.sort(greenness)[len(greenness) // 30])
+    change = np.abs((here - beside) @ np.array([-2, 1, 1], np.float32))[paved]
     # Clipping keeps lines and edges out of the mean. The mean of |a − b| is 1.13 standard deviations.
-    return grey, float(np.minimum(change, 3 * change.mean() + 1).mean() / 1.13)
+    return limit, float(np.minimum(change, 3 * change.mean() + 1).mean() / 1.13)
 
 
 @compiled

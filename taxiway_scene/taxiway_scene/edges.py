@@ -18,8 +18,7 @@ SIDE_M = 2.6
 PAVEMENT_BRIGHTNESS = (0.7, 1.5)
 """Against the pavement around the lines. A propeller before the grass is darker, and a wing brighter."""
 LEAST_GREENNESS_STEP = 0.13
-DARKEST_GRASS = 0.26
-"""Against the pavement. Brown cockpit trim in shadow is darker."""
+DARK_GRASS_GREENNESS = 0.35
 LONGEST_GAP_M = 10.0
 SHORTEST_EDGE_M, SHORTEST_EDGE_SHARE = 8.0, 0.05
 
@@ -43,12 +42,12 @@ def pavement_edges(
     """The ground beside the painted `lines`, if there are any, shows how bright the pavement is."""
     if not tracks:
         return []
-    known = np.concatenate([line.pavement for line in lines]) if lines else marks["lighter"]
-    ratios = (marks["lighter"] + 5) / (np.sort(known)[len(known) // 2] + 5)
+    known = max(lines, key=len).brightness if lines else np.sort(marks["lighter"])[len(marks) // 2]
+    ratios = (marks["lighter"] + 5) / (known + 5)
     paved = (ratios > PAVEMENT_BRIGHTNESS[0]) & (ratios < PAVEMENT_BRIGHTNESS[1])
-    sound = track_means(tracks, paved * 1.0) > 0.7
+    sound = track_means(tracks, paved) > 0.7
     edges = join(traces_of(tracks, sound, marks, view), channels, LONGEST_GAP_M)
-    shortest = SHORTEST_EDGE_SHARE * channels.grass.shape[1]
+    shortest = SHORTEST_EDGE_SHARE * view.shape[1]
     long = [edge for edge in edges if edge.length > SHORTEST_EDGE_M and edge.pixel_length > shortest]
     return without_twins(long, breadth=SIDE_M)
 
@@ -94,18 +93,15 @@ def _measure(
             continue
         if _grass_along(grass, x, y, -nx * reach, -ny * reach) > 1:
             continue
-        outside = _greenness(smooth, int(x + nx * reach / 2), int(y + ny * reach / 2))
-        if (
-            outside - _greenness(smooth, int(x - nx * reach / 2), int(y - ny * reach / 2))
-            < LEAST_GREENNESS_STEP
-        ):
-            continue
-        paved = brightness(smooth, int(x - nx * reach / 2), int(y - ny * reach / 2))
-        if brightness(smooth, int(x + nx * reach / 2), int(y + ny * reach / 2)) < DARKEST_GRASS * paved:
+        dx, dy = round(nx * reach / 2), round(ny * reach / 2)
+        paved, green = brightness(smooth, x - dx, y - dy), _greenness(smooth, x + dx, y + dy)
+        # Brown cockpit trim in shadow is a little green too. Grass that is as dark is very green.
+        trim = brightness(smooth, x + dx, y + dy) < 0.5 * paved and green < DARK_GRASS_GREENNESS
+        if trim or green - _greenness(smooth, x - dx, y - dy) < LEAST_GREENNESS_STEP:
             continue
         mark = marks[count]
         mark.x, mark.y, mark.nx, mark.ny, mark.scale, mark.width = x, y, nx, ny, scale, 5.0
-        mark.lighter = paved
+        mark.lighter = mark.darker = paved
         mark.sobel = gradient / floor
         mark.weight = 1.0 - math.exp(-0.4 * mark.sobel**2)
         count += 1

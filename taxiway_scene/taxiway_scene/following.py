@@ -5,12 +5,16 @@ carried back to there.
 """
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lane_core.arrays import Array
+from lane_core.arrays import Array, Points
 from lane_core.lane_state import LaneState
+from taxiway_scene.holding import REACH_M
+from taxiway_scene.ridges import BLUR_PX
 from taxiway_scene.traces import Trace, locate
 
 WINDOWS = 1.5 ** np.arange(7)
@@ -27,11 +31,14 @@ HEADING_SPREAD = math.radians(3)
 HIDDEN_M, HIDDEN_HEIGHTS = 25.0, 5.0
 """A line may come into view this far away, in metres or camera heights: a nose hides the ground."""
 UNSEEN_SWING_M, UNSEEN_OFFSET_M = 2.7, 2.1
+BRANCH_M = 1.5
+"""Lines are compared in metres of offset. This keeps the vehicle straight on at a fork."""
 WIDEST_TAXIWAY_M = 60.0
 
 
 class Followed(NamedTuple):
-    index: int
+    chosen: int
+    """Its index among the lines."""
     line: Trace
     """Starting nearest the vehicle and leading away from it."""
     state: LaneState
@@ -43,30 +50,46 @@ def follow(
     lines: list[Trace], preferences: list[float], edges: list[Trace], max_offset: float
 ) -> Followed | None:
     """A line with a preference of one metre beats another that lies up to that much closer."""
+    leading = {index: line for index, whole in enumerate(lines) if (line := _leading_away(whole))}
     best, lowest = None, math.inf
-    for index, whole in enumerate(lines):
-        line = _leading_away(whole)
-        if line is None:
-            continue
+    for index, line in leading.items():
         lead = math.hypot(*line.ground[0])
-        state = _state_at_origin(line, lead)
-        cost = abs(state.lateral_offset) + 6 * abs(state.heading_error) + 0.15 * lead + 20 / line.length
-        cost += 20 * abs(state.curvature) - preferences[index]
-        if (
-            abs(state.lateral_offset) < max_offset
-            and abs(state.heading_error) < WIDEST_HEADING
-            and cost < lowest
-        ):
+        state = _state_at_origin(_sound_stretches(line), lead)
+        cost = abs(state.lateral_offset) + 6 * abs(state.heading_error) + 20 * abs(state.curvature)
+        cost += (
+            0.1 * lead + 10 / line.length + BRANCH_M * _is_branch(line, leading.values()) - preferences[index]
+        )
+        near = abs(state.lateral_offset) < max_offset and abs(state.heading_error) < WIDEST_HEADING
+        if near and cost < lowest:
             best, lowest = Followed(index, line, state, lead), cost
     if best is None or _may_bend_unseen(best):
         return None
-    return best._replace(state=LaneState(**{**vars(best.state), "width": _width(best.line, edges)}))
+    return best._replace(state=replace(best.state, width=_width(best.line, edges)))
+
+
+def distance_to_bar(bar: Points, followed: Followed | None) -> tuple[float, bool]:
+    """Metres to a holding position, and whether they are measured along the followed line that it crosses."""
+    if followed:
+        distances, _ = locate(followed.line.ground, bar)
+        nearest = int(distances.argmin())
+        if distances[nearest] < REACH_M:
+            place, tangent = followed.line.ground[nearest], followed.line.tangents[nearest]
+            normal = (bar[-1] - bar[0])[::-1] * (-1, 1)
+            rest = np.clip((bar[0] - place) @ normal / (tangent @ normal + 1e-9), -REACH_M, REACH_M)
+            return followed.lead + float(followed.line.stations[nearest] + rest), True
+    return float(locate(np.zeros((1, 2)), bar)[0][0]), False
 
 
 def _may_bend_unseen(followed: Followed) -> bool:
     """A line that comes into view askew, and seems to pass well beside the vehicle, bends out of sight."""
     swing = followed.lead * abs(followed.line.tangents[0, 1])
     return swing > UNSEEN_SWING_M and abs(followed.state.lateral_offset) > UNSEEN_OFFSET_M
+
+
+def _is_branch(line: Trace, others: Iterable[Trace]) -> bool:
+    """Whether it starts on a line that comes from nearer the vehicle."""
+    places = (locate(line.ground[:1], other.ground) for other in others if other is not line)
+    return any(distance[0] < 0.8 and station[0] > 1 for distance, station in places)
 
 
 def _leading_away(line: Trace) -> Trace | None:
@@ -79,6 +102,15 @@ def _leading_away(line: Trace) -> Trace | None:
     if length < max(SHORTEST_WINDOW_M, 0.4 * ranges[start]) or len(line.samples[start::way]) < FEWEST_POINTS:
         return None
     return line[start::way]
+
+
+def _sound_stretches(line: Trace) -> Trace:
+    """Where paint is unusually broad two lines overlap, and where it is narrow one side has worn away."""
+    breadths = np.sqrt(np.maximum(line.widths**2 - BLUR_PX**2, 0)) / line.scales
+    near = np.sort(breadths[line.scales > line.scales[0] / 6])
+    typical = near[len(near) * 3 // 5]
+    single = np.abs(breadths - typical) < 0.12 * typical + 0.5 / line.scales
+    return Trace(line.samples[single], line.view) if np.count_nonzero(single) > 2 * FEWEST_POINTS else line
 
 
 def _state_at_origin(line: Trace, lead: float) -> LaneState:
@@ -99,7 +131,7 @@ def _state_at_origin(line: Trace, lead: float) -> LaneState:
 def _allow_for_hidden_bend(
     offset: float, heading: float, curvature: float, lead: float
 ) -> tuple[float, float, float]:
-    """If the arc, carried back, points well off the vehicle's heading, the bend begins in the unseen stretch."""
+    """If the arc, carried back, points well off the vehicle's heading, it begins in the unseen stretch."""
     straight = heading / curvature if curvature else math.inf
     if not 0 < straight < 1.2 * lead or abs(heading) < 1.5 * HEADING_SPREAD:
         return offset, heading, curvature
@@ -109,10 +141,7 @@ def _allow_for_hidden_bend(
 
 def _fit_arc(x: Array, y: Array, line: Trace, shortest: float, origin: complex) -> tuple[float, float, float]:
     """Least squares over the longest window that agrees, at the origin, with every shorter one."""
-    # Where the paint is unusually wide, two lines overlap and its middle lies on neither.
-    breadths = (line.widths - 1.5) / line.scales
-    single = breadths < 1.25 * np.sort(breadths[:60])[min(len(line), 60) // 2] + 0.03
-    weights = np.where(single, 1.0, 0.2) / np.hypot(FIT_TOLERANCE_PX / line.scales, FIT_TOLERANCE_M)
+    weights = 1 / np.hypot(FIT_TOLERANCE_PX / line.scales, FIT_TOLERANCE_M)
     terms = np.column_stack([np.ones(len(x)), x, x * x + y * y, y]) * weights[:, None]
     counts = np.clip(line.stations.searchsorted(shortest * WINDOWS), FEWEST_POINTS, len(line))
     moments = np.cumsum(terms[: counts[-1], :, None] * terms[: counts[-1], None], axis=0)[counts - 1]

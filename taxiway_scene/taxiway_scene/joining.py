@@ -55,7 +55,7 @@ def join(traces: list[Trace], channels: Channels, longest_gap: float) -> list[Tr
     for a, b in _facing_ends(ends, np.repeat([trace.length for trace in traces], 2), longest_gap):
         free = a not in partners and b not in partners and groups[a // 2] != groups[b // 2]
         if free and _is_open(
-            channels, ends[a, 0], ends[b, 0], max(traces[e // 2].pavement[-(e % 2)] for e in (a, b))
+            channels, ends[a, 0], ends[b, 0], max(traces[end // 2].brightness for end in (a, b))
         ):
             partners[a], partners[b] = b, a
             groups = [groups[a // 2] if group == groups[b // 2] else group for group in groups]
@@ -88,11 +88,14 @@ def _swap(trunk: Trace, branch: Trace) -> tuple[Trace, Trace] | None:
     """`branch` starts on `trunk`. Returns the new trunk and branch, if that makes the trunk straighter."""
     apart = np.hypot(*(trunk.pixels - branch.pixels[0]).T)
     fork = int(apart.argmin())
-    if apart[fork] > max(TWIN_M * trunk.scales[fork], 4.0) or branch.length < FORK_STRETCH_M / 4:
+    if apart[fork] > 0.5 * trunk.widths[fork] + 3.0:
         return None
     way = 1 if trunk.tangents[fork] @ branch.tangents[0] > 0 else -1
     stem, onward = trunk.samples[fork::-way][::-1], trunk.samples[fork::way]
     if min(len(stem), len(onward)) < 4:
+        return None
+    remaining = trunk.length - trunk.stations[fork] if way > 0 else trunk.stations[fork]
+    if branch.length < 0.6 * min(remaining, FORK_STRETCH_M):
         return None
     # The stem's direction is taken from well before the fork, where the two lines do not yet overlap.
     stretch = min(FORK_STRETCH_M, branch.length)
@@ -101,7 +104,7 @@ def _swap(trunk: Trace, branch: Trace) -> tuple[Trace, Trace] | None:
     before = before if abs(before - near) > 2 else near
     near = near if before != near else complex(*trunk.ground[fork])
     bends = [abs(np.angle((to - near) / (near - before + 1e-9))) for to in (turned, _place(branch, stretch))]
-    if bends[1] + FORK_MARGIN > bends[0]:
+    if bends[1] + FORK_MARGIN > min(bends[0], WIDEST_KINK):
         return None
     return _linked([stem, branch.samples], trunk), Trace(onward, trunk.view)
 
@@ -146,13 +149,14 @@ def _is_open(channels: Channels, start: Points, end: Points, pavement: float) ->
     places = rows.clip(0, height - 1), columns.clip(0, width - 1)
     levels, grass = channels.smooth[places][:, 2], channels.grass[places]
     ratios = (levels + 10.0) / (pavement + 10.0)
-    return np.count_nonzero(((ratios < 0.72) | (ratios > 1.5)) & (grass == 0)) < 5
+    return int(np.count_nonzero(((ratios < 0.72) | (ratios > 1.5)) & (grass == 0))) < 5
 
 
 def _linked(parts: list[Array], like: Trace) -> Trace:
     """Where one part starts before the last has ended, the overlap is left out."""
     samples = parts[0]
     for part in parts[1:]:
-        onward = samples[-1, :2] - samples[max(-4, -len(samples)), :2]
-        samples = np.vstack([samples, part[int(np.argmax((part[:, :2] - samples[-1, :2]) @ onward > 0)) :]])
+        onward, offsets = samples[-1, :2] - samples[max(-4, -len(samples)), :2], part[:, :2] - samples[-1, :2]
+        fresh = (offsets @ onward > 0) | (np.hypot(*offsets.T) > END_PX)
+        samples = np.vstack([samples, part[int(fresh.argmax()) :]])
     return Trace(samples, like.view)

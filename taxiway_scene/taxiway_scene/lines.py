@@ -3,6 +3,7 @@
 import numpy as np
 
 from lane_core.arrays import Array
+from taxiway_scene.beacons import TALLEST_M
 from taxiway_scene.channels import Channels
 from taxiway_scene.joining import join, straighten_forks, without_twins
 from taxiway_scene.ridges import BLUR_PX
@@ -11,8 +12,12 @@ from taxiway_scene.traces import Trace, traces_of, track_means
 
 LEAST_MEAN_WEIGHT, LEAST_CONFIDENCE = 0.5, 0.5
 LEAST_CONTRAST_AT_HORIZON = 36.0
+"""There, a strip of grass is as thin as a line."""
+AIRCRAFT_WHITE = 205.0
+POST_CLEARANCE_M = 2.5
+ROW_BLOCK = 8
 LONGEST_GAP_M = {"yellow": 14.0, "white": 30.0}
-SHORTEST_LINE_M = {"yellow": 2.0, "white": 8.0}
+SHORTEST_LINE_M = {"yellow": 1.5, "white": 8.0}
 SHORTEST_LINE_SHARE = 0.019
 """Of the image's width."""
 FAINTEST_WHITE_SCALE = 3.0
@@ -22,17 +27,16 @@ FAINTEST_WHITE_SCALE = 3.0
 def yellow_lines(tracks: list[Array], marks: Array, channels: Channels, view: TopView) -> list[Trace]:
     if not tracks:
         return []
-    sound = track_means(tracks, marks["weight"]) > LEAST_MEAN_WEIGHT
     trusted = (marks["y"] > view.row_below_horizon(3)) | (marks["contrast"] > LEAST_CONTRAST_AT_HORIZON)
-    sound &= track_means(tracks, trusted * 1.0) > 0.3
-    # A glint along a pillar or a coaming is weak, and has something near black on one side.
-    glints = (marks["darker"] + 5 < 0.3 * marks["brightness"]) & (marks["darker"] < 0.5 * marks["lighter"])
-    glints &= marks["contrast"] < 0.75 * marks["brightness"]
-    sound &= track_means(tracks, glints * 1.0) < 0.5
-    # Paint is about the brightest thing on the ground in red. A yellow livery on white is not.
-    sound &= track_means(tracks, (marks["brightness"] > 0.8 * marks["darker"]) * 1.0) > 0.3
+    sound = (track_means(tracks, marks["weight"]) > LEAST_MEAN_WEIGHT) & (track_means(tracks, trusted) > 0.3)
+    sound &= track_means(tracks, _is_glint(marks)) < 0.5
     pieces = traces_of(tracks, sound, marks, view)
-    return straighten_forks(without_twins(_whole(pieces, channels, "yellow")))
+    lines = straighten_forks(
+        [line for line in join(pieces, channels, LONGEST_GAP_M["yellow"]) if len(line) > 4]
+    )
+    lines = without_twins([line for line in lines if _is_substantial(line, "yellow") and not _is_post(line)])
+    brightest = max(AIRCRAFT_WHITE, _brightest_pavement(lines))
+    return [line for line in lines if line.darker_side < brightest]
 
 
 def white_lines(
@@ -41,28 +45,56 @@ def white_lines(
     """Glints, seams and the aircraft's own edges are white too, so only clean, long lines count."""
     if not tracks:
         return []
-    coverage = np.minimum(0.5 * marks["scale"] / BLUR_PX, 1.0)
-    clean = (marks["darker"] > (0.85 - 0.2 * coverage) * marks["lighter"]) & (
-        marks["width"] > 0.1 * marks["scale"]
+    lighter, scale = marks["lighter"], marks["scale"]
+    coverage = np.minimum(0.5 * scale / BLUR_PX, 1.0)
+    clean = (marks["darker"] > (0.85 - 0.2 * coverage) * lighter) & (marks["width"] > 0.1 * scale)
+    clean &= marks["brightness"] > np.maximum(lighter, _sunlit(channels, marks["y"])) * (
+        1.06 + 0.16 * coverage
     )
-    clean &= marks["brightness"] > marks["lighter"] * (1.06 + 0.22 * coverage)
-    clean &= (marks["y"] > view.row_below_horizon(2)) & (marks["scale"] > FAINTEST_WHITE_SCALE)
-    sound = track_means(tracks, clean * 1.0) > 0.6
+    clean &= (marks["y"] > view.row_below_horizon(2)) & (scale > FAINTEST_WHITE_SCALE)
+    pieces = [
+        piece
+        for piece in traces_of(tracks, track_means(tracks, clean) > 0.6, marks, view)
+        if piece.length > 2
+    ]
     # Compression takes the colour out of thin yellow lines, and their brightness is then found here.
-    pieces = without_twins([t for t in traces_of(tracks, sound, marks, view) if t.length > 2], yellow)
-    return _whole(pieces, channels, "white")
+    lines = join(without_twins(pieces, yellow), channels, LONGEST_GAP_M["white"])
+    brightest = _brightest_pavement(yellow)
+    return [line for line in lines if _is_substantial(line, "white") and line.darker_side < brightest]
 
 
-def _whole(pieces: list[Trace], channels: Channels, color: str) -> list[Trace]:
-    lines = join(pieces, channels, LONGEST_GAP_M[color])
-    return [line for line in lines if _is_substantial(line, color, channels.grass.shape[1])]
+def _sunlit(channels: Channels, rows: Array) -> Array:
+    """How bright the lit pavement is around these rows. A gap between two shadows is no brighter."""
+    grid = np.s_[::ROW_BLOCK, :: max(channels.grass.shape[1] // 128, 1)]
+    paved = channels.grass[grid] == 0
+    ranked = np.sort(channels.smooth[grid][..., 2] * paved, axis=1)
+    levels = ranked[np.arange(len(ranked)), -1 - paved.sum(axis=1) // 4]
+    # A white line across the view fills its own rows, but not the next ones.
+    return np.minimum(levels, np.roll(levels, -1))[(rows / ROW_BLOCK).astype(int)]
 
 
-def _is_substantial(line: Trace, color: str, strip_width: int) -> bool:
+def _is_post(line: Trace) -> bool:
+    """A light's yellow stem, seen from above, is a short line that points away from the camera."""
+    mount = line.view.camera.mount
+    near, far = sorted((complex(*line.ground[end]) - complex(mount.x, mount.y) for end in (0, -1)), key=abs)
+    aside = abs(near.imag) > POST_CLEARANCE_M and abs(np.angle(far / near)) < 0.01
+    return aside and mount.height * (1 - abs(near / far)) < TALLEST_M
+
+
+def _is_glint(marks: Array) -> Array:
+    """Along a pillar or a coaming: one side is near black, and the other is almost as bright as the mark."""
+    darker, lighter, brightness = marks["darker"], marks["lighter"], marks["brightness"]
+    weak = (darker + 5 < 0.3 * brightness) & (marks["contrast"] < 0.75 * brightness)
+    return (darker < 0.5 * lighter) & (weak | (brightness < 1.15 * lighter))
+
+
+def _brightest_pavement(lines: list[Trace]) -> float:
+    """A stripe on something much brighter than the longest line's pavement is on the aircraft."""
+    return 1.45 * max(lines, key=lambda line: line.length).brightness if lines else AIRCRAFT_WHITE
+
+
+def _is_substantial(line: Trace, color: str) -> bool:
     at_horizon = line.pixels[:, 1].max() < line.view.row_below_horizon(3)
-    shortest = strip_width * SHORTEST_LINE_SHARE * (2.5 if at_horizon else 1)
-    return (
-        line.length > SHORTEST_LINE_M[color]
-        and line.pixel_length > shortest
-        and line.confidence > LEAST_CONFIDENCE
-    )
+    shortest = line.view.shape[1] * SHORTEST_LINE_SHARE * (2.5 if at_horizon else 1)
+    long = line.length > SHORTEST_LINE_M[color] and line.pixel_length > shortest
+    return long and line.confidence > LEAST_CONFIDENCE

@@ -1,7 +1,6 @@
 """Marks: the points of the strip that may lie on a line, which is all that the particle filter sees."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -27,16 +26,11 @@ MOST_MARKS = 32_000
 REACH_PX = 3
 
 
-class WeightMap(NamedTuple):
-    marks: Array
-    nearest: Array
+def nearest_marks(marks: Array, shape: tuple[int, int]) -> Array:
     """For each pixel of the strip, the index of the nearest mark, or −1 where none is within reach."""
-
-
-def weight_map(marks: Array, shape: tuple[int, ...]) -> WeightMap:
-    nearest = np.full(shape[:2], -1, np.int16)
+    nearest = np.full(shape, -1, np.int16)
     _distance_transform(marks, nearest)
-    return WeightMap(marks, nearest)
+    return nearest
 
 
 @compiled
@@ -48,7 +42,7 @@ def closeness(distance: float, width: float) -> float:
 
 @compiled
 def sobel(plane: Array, x: int, y: int) -> tuple[float, float]:
-    """The gradient, in levels a pixel. It is five pixels broad, which steadies the direction of faint lines."""
+    """The gradient, in levels a pixel. Being five pixels broad steadies it on faint lines."""
     x, y = min(max(x, 2), plane.shape[1] - 3), min(max(y, 2), plane.shape[0] - 3)
     gx, gy = 0.0, 0.0
     for offset in range(-2, 3):

@@ -25,23 +25,31 @@ LIGHTEST_WEIGHT = 0.12
 
 
 def find_paint(channels: Channels, view: TopView, color: PaintColor) -> Array:
-    """The marks of one colour, weighted."""
+    """The marks of one colour that have any weight."""
+    return weigh(paint_ridges(channels, view, color), channels, color)
+
+
+def paint_ridges(channels: Channels, view: TopView, color: PaintColor) -> Array:
     if color == "yellow":
-        marks = find_ridges(channels, channels.paint, view, max(3.0 * channels.noise, 4.0), YELLOW_SHARE)
-    else:
-        marks = find_ridges(channels, channels.blue, view, max(2.0 * channels.noise, 8.0), WHITE_SHARE)
-    if len(marks):
-        marks["weight"] *= sobel_weights(marks) * color_weights(marks, color, channels.noise)
-        if color == "yellow":
-            marks["weight"] *= contrast_weights(marks, channels)
-    return np.compress(marks["weight"] > LIGHTEST_WEIGHT, marks)
+        return find_ridges(channels, channels.paint, view, max(3.0 * channels.noise, 4.0), YELLOW_SHARE)
+    return find_ridges(channels, channels.blue, view, max(2.0 * channels.noise, 8.0), WHITE_SHARE)
+
+
+def weigh(ridges: Array, channels: Channels, color: PaintColor) -> Array:
+    """The product of the maps."""
+    weights = ridges["weight"] * sobel_weights(ridges) * color_weights(ridges, color, channels.noise)
+    if color == "yellow" and len(ridges):
+        weights *= _contrast_weights(ridges, channels)
+    marks = np.compress(weights > LIGHTEST_WEIGHT, ridges)
+    marks["weight"] = weights[weights > LIGHTEST_WEIGHT]
+    return marks
 
 
 def sobel_weights(marks: Array) -> Array:
     return 1 - np.exp(-0.25 * np.square(marks["sobel"]))
 
 
-def contrast_weights(marks: Array, channels: Channels) -> Array:
+def _contrast_weights(marks: Array, channels: Channels) -> Array:
     """Low where a mark is fainter than paint would be, or is an echo of stronger paint nearby."""
     contrast, lighter = marks["contrast"], marks["lighter"]
     rows, columns = (marks["y"] / BLOCK_PX).astype(int), (marks["x"] / BLOCK_PX).astype(int)
@@ -64,7 +72,9 @@ def _clutter(channels: Channels) -> Array:
 
 
 def color_weights(marks: Array, color: PaintColor, noise: float) -> Array:
-    """Thin, worn or fogged paint is mostly pavement, so its difference is amplified to full strength first."""
+    """Thin, worn or fogged paint is mostly pavement, so its difference is first amplified."""
+    if not len(marks):
+        return np.empty(0)
     blue, green, red = marks["blue"], marks["green"], marks["red"]
     mean, yellowness = (blue + green + red) / 3, red + green - 2 * blue
     gain = 200 / np.maximum(yellowness, 1) if color == "yellow" else 100 / np.maximum(mean, 1)

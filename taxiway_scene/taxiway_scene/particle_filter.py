@@ -5,13 +5,14 @@ has a heading and a curvature, so one cluster follows a line whichever way it tu
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from lane_core.arrays import Array
 from taxiway_scene.compiled import compiled, transform, transform_step, unit
-from taxiway_scene.marks import WeightMap, closeness
+from taxiway_scene.marks import closeness, nearest_marks
 from taxiway_scene.top_view import TopView
 
 PARTICLE = np.dtype([(name, np.float64) for name in ("x", "y", "cos", "sin", "curvature")])
@@ -29,7 +30,7 @@ UNSUPPORTED_WEIGHT = 0.02
 LEAST_SURVIVAL = 0.06
 GAP_M, GAP_STEPS = 1.6, 4
 """A cluster dies once it has gone both this far and this long without support, or sooner while young."""
-STEPS_TO_MERGE = 3
+STEPS_TO_MERGE, OWN_TRAIL = 3, 7
 FEWEST_STEPS = 4
 MOST_STEPS = 12_000
 """For all clusters together: it bounds the time that any frame can take."""
@@ -45,22 +46,15 @@ class Walk(NamedTuple):
     """If asked for: x and y on the ground, and the survival likelihood, of every particle at every step."""
 
 
-def walk(weights: WeightMap, view: TopView, particles: int, stride: float, record: bool = False) -> Walk:
+def walk(marks: Array, view: TopView, particles: int, stride: float = 4.0, record: bool = False) -> Walk:
     """`stride` is the length of a step in the strip, in pixels."""
-    marks = weights.marks
     seeds = np.flatnonzero(marks["weight"] > BIRTH_WEIGHT)
     births = seeds[np.argsort(marks["y"][seeds], kind="stable")]
     steps, trail = np.empty(MOST_STEPS, STEP), np.zeros((MOST_STEPS * record, particles, 3), np.float32)
-    claims = np.zeros(weights.nearest.shape, np.uint8)
-    cloud = np.empty((2, particles), PARTICLE)
-    homographies = np.array([view.to_strip, view.to_ground])
-    ends, spent = _walk_all(
-        births, marks, weights.nearest, claims, homographies, cloud, stride, steps, trail, _NOISE
-    )
-    return Walk(
-        [steps[start:end] for start, end in zip(ends[:-1], ends[1:], strict=True)],
-        trail[:spent].reshape(-1, 3),
-    )
+    nearest, claims = nearest_marks(marks, view.shape), np.zeros(view.shape, np.uint8)
+    cloud, homographies = np.empty((2, particles), PARTICLE), np.array([view.to_strip, view.to_ground])
+    ends, spent = _walk_all(births, marks, nearest, claims, homographies, cloud, stride, steps, trail, _NOISE)
+    return Walk([steps[start:end] for start, end in pairwise(ends.tolist())], trail[:spent].reshape(-1, 3))
 
 
 @compiled
@@ -98,8 +92,6 @@ def _walk_all(
             end, spent = _follow(
                 cloud, marks, nearest, claims, homographies, stride, steps, end, spent, waiting, trail, noise
             )
-            if end - start > 4 * FEWEST_STEPS:  # So that the second half stops if the line is a ring.
-                _claim(claims, steps[start + 2 : end], marks, _TAKEN)
         kept = end - start >= FEWEST_STEPS
         _claim(claims, steps[start:end], marks, _TAKEN if end - start > 2 * FEWEST_STEPS else _TRIED)
         if kept:
@@ -167,10 +159,11 @@ def _follow(
         steps[end].x, steps[end].y, steps[end].mark, steps[end].survival = u, v, best, survival
         end += 1
         taken = claims[int(marks[best].y + 0.5), int(marks[best].x + 0.5)] == _TAKEN
-        shared = shared + 1 if taken else 0
-        came_round = end - first > 12 and math.hypot(u - steps[first].x, v - steps[first].y) < pace
-        if shared == STEPS_TO_MERGE or came_round:
+        shared = shared + 1 if taken else max(shared - 1, 0)
+        if shared == STEPS_TO_MERGE:
             break
+        if end - first > OWN_TRAIL + 3:  # So that a cluster that circles or turns back meets its own trail.
+            _claim(claims, steps[end - OWN_TRAIL - 1 : end - OWN_TRAIL + 1], marks, _TAKEN)
         _resample(particles, cloud[1], likelihoods)
     return end, spent
 

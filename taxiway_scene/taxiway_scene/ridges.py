@@ -33,7 +33,7 @@ def find_ridges(channels: Channels, plane: Array, view: TopView, floor: float, s
         rise = int(256 * share * (plane is channels.blue))
         _flag_peaks(plane.ravel(), channels.grass.ravel(), flanks * step, step, int(floor), rise, peaks)
         places = np.flatnonzero(peaks)
-        places = places[:: len(places) // (4 * MOST_MARKS) + 1]
+        places = places[:: len(places) // (4 * MOST_MARKS) + 1].copy()
         marks = np.empty(min(len(places), MOST_MARKS // 2), MARK)
         count = _measure(
             places,

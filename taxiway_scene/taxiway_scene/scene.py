@@ -72,7 +72,7 @@ class TaxiwayScene:
 
     def markers(self) -> list[Marker]:
         markers = [
-            Marker("lines", "line", x.ground_points, marker_color(self._color(x)), 0.4) for x in self.lines
+            Marker("lines", "line", x.ground_points, marker_color(self.color_of(x)), 0.4) for x in self.lines
         ]
         markers += [Marker("edges", "line", x.ground_points, marker_color(EDGE), 0.25) for x in self.edges]
         if self.beacons:
@@ -88,7 +88,7 @@ class TaxiwayScene:
         for edge in self.edges:
             draw_polyline(image, edge.image_points, EDGE, 1.5)
         for line in self.lines:
-            draw_polyline(image, line.image_points, self._color(line), 2.5)
+            draw_polyline(image, line.image_points, self.color_of(line), 2.5)
         for beacon in self.beacons:
             draw_ring(image, beacon.image_point, BEACON, 5, 1.5)
         for bar in self.holding_positions:
@@ -98,5 +98,5 @@ class TaxiwayScene:
         place = f"offset {state.lateral_offset:+.2f} m  heading {math.degrees(state.heading_error):+.1f} deg"
         draw_panel(image, [place if state.valid else "no centre line"])
 
-    def _color(self, line: Line) -> Color:
+    def color_of(self, line: Line) -> Color:
         return FOLLOWED if line.id == self.followed_line else LINE_COLORS[line.color]

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from lane_core.arrays import Array, Image, Points
-from lane_core.camera import Camera, Intrinsics
+from lane_core.camera import NEAR_PLANE_M, Camera, Intrinsics
 from lane_core.errors import LanewayError
 
 CELLS = 1400
@@ -22,7 +22,7 @@ THINNEST_LINE_PX, LINE_WIDTH_M = 0.65, 0.3
 WIDEST_STRIP = 1920
 WIDEST_ANGLE = math.radians(60)
 """From the optical axis. Beyond it, straightening a wide lens only stretches pixels."""
-FEWEST_ROWS = 12
+FEWEST_ROWS, HORIZON_MARGIN_PX = 12, 4
 
 
 class TopView:
@@ -39,13 +39,18 @@ class TopView:
         middle = np.column_stack([np.full(lens.height, lens.cx), np.arange(lens.height)])
         rays = upright.rays(middle)
         depth = mount.height / np.maximum(-rays[:, 2], 1e-9)
-        in_range = np.flatnonzero(np.hypot(rays[:, 0], rays[:, 1]) * depth <= self.range)
+        reach = np.hypot(rays[:, 0], rays[:, 1]) * depth
+        # The margin keeps points that are a little outside the strip from crossing the horizon.
+        below_horizon = -rays[:, 2] * lens.fy > HORIZON_MARGIN_PX
+        in_range = np.flatnonzero(below_horizon & (reach <= self.range) & (depth > 2 * NEAR_PLANE_M))
         if len(in_range) < FEWEST_ROWS or lens.width < FEWEST_ROWS:
             raise LanewayError(
                 f"the camera sees no ground within {self.range:g} m at a pitch of "
                 f"{math.degrees(mount.pitch):g}°: set its pitch (positive downward) and height"
             )
         self._rows = slice(in_range[0], in_range[-1] + 1)
+        self.shape = len(in_range), lens.width
+        """Of the strip."""
         self.columns_per_metre = lens.fx / depth[self._rows]
         self.rows_per_metre = lens.fy * mount.height / depth[self._rows] ** 2
         # An upright pole leans towards the point beneath the camera, which may lie far below the image.
@@ -59,7 +64,7 @@ class TopView:
         optical = mount.rotation.T @ np.column_stack([np.eye(3)[:, :2], -mount.position])
         self.to_strip = np.array([[1, 0, 0], [0, 1, -in_range[0]], [0, 0, 1.0]]) @ lens.matrix @ optical
         self.to_ground = np.ascontiguousarray(np.linalg.inv(self.to_strip))
-        self._maps = None if upright == self._shrunk else self._straightening(upright)
+        self._maps = None if upright == self._shrunk else self._straightening()
 
     def strip(self, image: Image) -> Image:
         if self._shrunk is not self.camera:
@@ -95,11 +100,11 @@ class TopView:
         to_camera = np.array([[0, -self.cell, self.range], [-self.cell, 0, self.range / 2], [0, 0, 1]])
         return np.array([[cos, -sin, mount.x], [sin, cos, mount.y], [0, 0, 1]]) @ to_camera
 
-    def _straightening(self, upright: Camera) -> tuple[Array, Array]:
-        columns, rows = np.meshgrid(np.arange(upright.size[0]), np.arange(len(self.rows_per_metre)))
+    def _straightening(self) -> tuple[Array, Array]:
+        columns, rows = np.meshgrid(np.arange(self.shape[1]), np.arange(self.shape[0]))
         pixels = self._shrunk.to_image(self.ground(np.column_stack([columns.ravel(), rows.ravel()])))
-        sources = np.clip(np.nan_to_num(pixels, nan=-9), -9, 9999).astype(np.float32)
-        return cv2.convertMaps(*np.ascontiguousarray(sources.T).reshape(2, *rows.shape), cv2.CV_16SC2)
+        across, down = np.clip(np.nan_to_num(pixels, nan=-9), -9, 9999).T.reshape(2, *self.shape)
+        return cv2.convertMaps(across.astype(np.float32), down.astype(np.float32), cv2.CV_16SC2)
 
 
 def _transform(matrix: Array, points: Points) -> Points:

@@ -20,7 +20,7 @@ MOST_TRACKS = 100
 
 class Trace:
     def __init__(self, samples: Array, view: TopView) -> None:
-        """Each sample is x and y in the strip, its width in pixels, its weight, and the pavement's brightness."""
+        """A sample is x, y and width in the strip, a weight, and the brightness of its two sides."""
         self.samples, self.view = np.ascontiguousarray(samples), view
         table = _measure(self.samples, view.to_ground)
         self.pixels, self.ground, self.tangents = table[:, 0:2], table[:, 2:4], table[:, 4:6]
@@ -42,9 +42,14 @@ class Trace:
     def weights(self) -> Array:
         return self.samples[:, 3]
 
+    @cached_property
+    def brightness(self) -> float:
+        """The median, of the pavement that it lies on."""
+        return float(np.sort(self.samples[:, 4])[len(self) // 2])
+
     @property
-    def pavement(self) -> Array:
-        return self.samples[:, 4]
+    def darker_side(self) -> float:
+        return float(self.samples[:, 5].mean())
 
     @property
     def fill(self) -> float:
@@ -150,8 +155,9 @@ def traces_of(tracks: list[Array], chosen: Array, marks: Array, view: TopView) -
     for index in sorted(np.flatnonzero(chosen), key=lambda index: -len(tracks[index]))[:MOST_TRACKS]:
         steps = tracks[index]
         supporting = marks.take(steps["mark"])
-        columns = (steps["x"], steps["y"], supporting["width"], supporting["weight"], supporting["lighter"])
-        whole = Trace(np.array(columns, float).T, view)
+        columns = (steps["x"], steps["y"], supporting["width"], supporting["weight"])
+        sides = (supporting["lighter"], supporting["darker"])
+        whole = Trace(np.array(columns + sides, float).T, view)
         cuts = (np.flatnonzero(np.diff(whole.pixel_stations) > LONGEST_COAST_PX) + 1).tolist()
         parts = [whole[a:b] for a, b in pairwise([0, *cuts, len(whole)]) if b - a > 1] if cuts else [whole]
         traces += parts
@@ -162,4 +168,4 @@ def track_means(tracks: list[Array], values: Array) -> Array:
     """For each cluster, the mean of a value over the marks that supported it."""
     counts = np.array([len(track) for track in tracks])
     supporting = np.concatenate([track["mark"] for track in tracks])
-    return np.add.reduceat(values[supporting], np.cumsum(counts) - counts) / counts
+    return np.add.reduceat(values[supporting], np.cumsum(counts) - counts, dtype=float) / counts

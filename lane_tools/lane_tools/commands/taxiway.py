@@ -1,14 +1,142 @@
-"""`laneway taxiway`."""
+"""`laneway taxiway`, `laneway eval taxiway` and `laneway sim airfields`."""
 
-from lane_tools.app import app
-from lane_tools.options import Batch, option_groups
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lane_core.errors import LanewayError
+from lane_tools.app import app, evaluate, sim
+from lane_tools.options import Batch, CameraOptions, Overwrite, option_groups
+
+if TYPE_CHECKING:
+    from lane_tools.taxiway.experiment import Scenes
+
+CONDITION_HELP = "clear, shadows, overcast, wet, dusk, fog, night, worn, dry-grass, aircraft or compressed."
+HEADLINES = (
+    *(
+        f"{what}_{share}"
+        for what in ("line", "curve", "beacon", "holding")
+        for share in ("recall", "precision")
+    ),
+    "state_availability",
+    "cross_track_m_mean",
+    "cross_track_m_median",
+)
+BY_RANGE = ("along_recall", "across_recall", "line_precision", "beacon_recall", "beacon_precision")
+
+
+@dataclass(frozen=True)
+class SceneOptions:
+    camera: CameraOptions
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="Pixels, if not the camera's.")] = None
+    apt_dat: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An X-Plane layout, for every second scene.")
+    ] = None
+    airport: Annotated[str | None, typer.Option(metavar="ID", help="If that file holds several.")] = None
+    seed: Annotated[int, typer.Option(min=0, help="Of the first scene.")] = 0
+
+    def scenes(self) -> "Scenes":
+        """Seen by the A380's fin camera, but for what the options say."""
+        from lane_core.camera import A380_FIN_CAMERA
+        from lane_tools.recording.drives import chosen_camera
+        from lane_tools.taxiway.experiment import Scenes
+
+        size = self.size or (None if self.camera.camera else "x".join(map(str, A380_FIN_CAMERA.size)))
+        return Scenes(
+            chosen_camera(self.camera, size, A380_FIN_CAMERA), self.seed, self.apt_dat, self.airport
+        )
 
 
 @app.command()
 @option_groups
-def taxiway(batch: Batch) -> None:
+def taxiway(
+    batch: Batch,
+    stages: Annotated[
+        bool, typer.Option("--stages", help="Draw the top view, the maps and the particles as the overlay.")
+    ] = False,
+) -> None:
     """Find taxiway lines, edges, beacons and holding positions. The camera must be known."""
     from lane_tools.batch import run_batch
     from taxiway_scene.pipeline import TaxiwayPipeline, TaxiwaySettings
+    from taxiway_scene.stages import draw_stages
 
-    run_batch(batch, "taxiway", TaxiwayPipeline, batch.settings(TaxiwaySettings))
+    settings = batch.settings(TaxiwaySettings)
+    draw = partial(draw_stages, TaxiwayPipeline(settings)) if stages else None
+    run_batch(batch, "taxiway", TaxiwayPipeline, settings, draw=draw)
+
+
+@evaluate.command("taxiway")
+@option_groups
+def evaluate_taxiway(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Keeps each condition's figures, so a run resumes.")
+    ],
+    options: SceneOptions,
+    condition: Annotated[
+        list[str] | None, typer.Option(help=f"{CONDITION_HELP} Repeatable; all by default.")
+    ] = None,
+    scenes: Annotated[int, typer.Option(min=1, max=100_000, help="In each condition.")] = 200,
+    overwrite: Overwrite = False,
+) -> None:
+    """Score lines, beacons, holding positions and the cross-track error on rendered airfields."""
+    from lane_core.files import claim_folder
+    from lane_sim.airfield_scenes import CONDITIONS
+    from lane_tools.taxiway.experiment import score_condition
+
+    names, source = [_known(name) for name in condition or CONDITIONS], options.scenes()
+    claim_folder(out, [], overwrite)
+    figures = {name: score_condition(source, name, scenes, out, overwrite) for name in names}
+    _print_table({name: found["summary"] for name, found in figures.items()}, HEADLINES)
+    print(f"\n{names[0]}, by range")
+    _print_table(figures[names[0]]["by_range"], BY_RANGE)
+
+
+@sim.command()
+@option_groups
+def airfields(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For images/, camera.yaml and truth.jsonl.")],
+    options: SceneOptions,
+    condition: Annotated[str, typer.Option(help=CONDITION_HELP)] = "clear",
+    scenes: Annotated[int, typer.Option(min=1, max=100_000)] = 10,
+    overwrite: Overwrite = False,
+) -> None:
+    """Render unrelated views of airfields, with their truth."""
+    from contextlib import closing
+
+    from lane_core.camera_file import camera_yaml
+    from lane_core.pipeline import Frame
+    from lane_tools.batch import frames_text, started
+    from lane_tools.results import JsonLines, staged, write_still
+
+    source = options.scenes()
+    rendered = started(source.render(_known(condition), scenes))
+    with (
+        staged(out, ["images", "camera.yaml", "truth.jsonl"], overwrite) as folder,
+        closing(JsonLines(folder / "truth.jsonl")) as truth,
+    ):
+        (folder / "camera.yaml").write_text(camera_yaml(source.camera))
+        for seed, scene in enumerate(rendered, options.seed):
+            fields = asdict(scene)
+            frame = Frame(fields.pop("image"), source=f"{seed:06d}.png")
+            write_still(folder / "images", frame.source, frame.image)
+            truth.write(frame, fields)
+    print(f"{frames_text(scenes)}: {out}")
+
+
+def _known(condition: str) -> Any:
+    from lane_sim.airfield_scenes import CONDITIONS
+
+    if condition not in CONDITIONS:
+        raise LanewayError(f"there is no condition {condition!r}; there are {', '.join(CONDITIONS)}")
+    return condition
+
+
+def _print_table(columns: Mapping[str, Mapping[str, float]], rows: Sequence[str]) -> None:
+    print(" " * 21 + "".join(f"{title:>11}" for title in columns))
+    for row in rows:
+        cells = (f"{column[row]:.3f}" if row in column else "-" for column in columns.values())
+        print(f"{row:<21}" + "".join(f"{cell:>11}" for cell in cells))

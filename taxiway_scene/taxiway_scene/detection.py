@@ -1,0 +1,49 @@
+"""The paper's method on one frame: weight maps, particle filter, lines, beacons and edges."""
+
+from typing import NamedTuple
+
+from lane_core.arrays import Array, Image, Points
+from taxiway_scene.beacons import find_beacons
+from taxiway_scene.channels import split_channels
+from taxiway_scene.edges import find_edges, pavement_edges
+from taxiway_scene.lines import white_lines, yellow_lines
+from taxiway_scene.markings import classify
+from taxiway_scene.paint import find_paint
+from taxiway_scene.particle_filter import walk
+from taxiway_scene.settings import TaxiwaySettings
+from taxiway_scene.top_view import TopView
+from taxiway_scene.traces import Trace
+
+EDGE_STRIDE_PX = 9.0
+SURE_BEACON = 0.68
+"""The confidence above which a beacon shows that the line beside it is an edge marking."""
+
+
+class Detections(NamedTuple):
+    yellow_lines: list[Trace]
+    white_lines: list[Trace]
+    edge_markings: list[Trace]
+    pavement_edges: list[Trace]
+    holding_positions: list[Trace]
+    beacons: Points
+    """On the ground."""
+    beacon_confidences: Array
+
+
+def detect(strip: Image, view: TopView, settings: TaxiwaySettings) -> Detections:
+    channels = split_channels(strip)
+    feet, confidences = find_beacons(channels, view)
+
+    marks = find_paint(channels, view, "yellow")
+    yellow = yellow_lines(walk(marks, view, settings.particles).tracks, marks, channels, view)
+    guides, edge_markings, bars = classify(yellow, feet[confidences > SURE_BEACON], channels)
+
+    white = []
+    if settings.white_lines:
+        marks = find_paint(channels, view, "white")
+        white = white_lines(walk(marks, view, settings.particles).tracks, marks, yellow, channels, view)
+
+    marks = find_edges(channels, view)
+    tracks = walk(marks, view, settings.particles // 2, EDGE_STRIDE_PX).tracks
+    edges = pavement_edges(tracks, marks, yellow + white, channels, view)
+    return Detections(guides, white, edge_markings, edges, bars, feet, confidences)
