@@ -1,0 +1,1 @@
+"""Scores the taxiway pipeline on rendered airfields."""
