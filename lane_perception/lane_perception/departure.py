@@ -33,7 +33,7 @@ class DepartureWarning:
         gap, closing = room - abs(state.lateral_offset), side * self.sideways_speed
         lenience = RELEASE_FACTOR if warned == side else 1.0
         time_to_crossing = max(gap, 0.0) / max(closing, SLOWEST_DRIFT_M_S)
-        near = room > 0 and gap <= min(WARNING_ZONE * state.width, WARNING_ZONE_OF_ROOM * room)
+        near = room > 0 and gap <= lenience * min(WARNING_ZONE * state.width, WARNING_ZONE_OF_ROOM * room)
         returning = closing < -SLOWEST_DRIFT_M_S * lenience
         if not near or returning or time_to_crossing > self._warning_time * lenience:
             return state

@@ -1,0 +1,45 @@
+"""The whole pipeline with the shipped model, through the Python API."""
+
+import numpy as np
+import pytest
+
+from lane_core.errors import LanewayError
+from lane_core.images import compress
+from lane_perception import Camera, Frame, LanePipeline, find_lanes
+from lane_sim.drives import road_drive
+
+CAMERA = Camera.from_fov((640, 360), fov_deg=80, height=1.4, pitch_deg=4)
+
+
+def test_the_ego_boundaries_of_a_real_clip_keep_their_ids_and_markings(shared_data):
+    results = [result for _, result in find_lanes(shared_data / "lanes" / "highway.mp4")]
+    for position, marking in (1, "dashed"), (-1, "solid"):
+        lanes = [result.at(position) for result in results]
+        assert {(lane.id, lane.marking, lane.color) for lane in lanes} == {(lanes[0].id, marking, "white")}
+
+
+def test_a_rendered_drift_is_measured_warned_of_and_drawn():
+    pipeline = LanePipeline()
+    shots = list(road_drive(CAMERA, 0, seconds=7, fps=10, manoeuvre="drift").shots())
+    results = [pipeline.process(Frame(shot.image, shot.stamp, camera=CAMERA)) for shot in shots]
+    errors = [r.state.lateral_offset - s.state.lateral_offset for r, s in zip(results, shots, strict=True)]
+    assert all(result.state.valid for result in results) and np.percentile(np.abs(errors), 95) < 0.15
+    warnings = {result.state.departure_warning for result in results} - {0}
+    assert warnings == {np.sign(shots[-1].state.lateral_offset)}
+    assert set(results[-1].messages()) == set(pipeline.topics)
+    assert len(results[-1].markers()) == 2 * len(results[-1].lanes)
+    overlay = shots[-1].image.copy()
+    results[-1].draw(overlay)
+    assert (overlay != shots[-1].image).mean() > 0.05
+    assert pipeline.diagnostics()["lane state"] == "valid"
+
+
+def test_a_folder_holds_unrelated_stills_and_a_damaged_one_is_reported_last(tmp_path):
+    (tmp_path / "1.png").write_bytes(compress(next(road_drive(CAMERA, 0, 1).shots()).image, ".png"))
+    (tmp_path / "2.png").write_bytes(b"damaged")
+    (tmp_path / "3.png").write_bytes(compress(np.zeros((360, 640, 3), np.uint8), ".png"))
+    frames = find_lanes(tmp_path, fov=80, height=1.4, pitch=4)
+    (_, road), (_, black) = next(frames), next(frames)
+    assert road.state.valid and not black.lanes
+    with pytest.raises(LanewayError, match=r"2\.png"):
+        next(frames)
