@@ -117,8 +117,9 @@ def udacity_line(names: list[str], angle: float, speed: float) -> str:
 
 def _entries(log: Path, steering_ratio: float) -> Iterator[Entry]:
     rows = read_rows(log)
-    preamble = takewhile(lambda row: not _is_data(row), rows)
-    header = next((names for row in preamble if "steering" in (names := _column_names(row))), [])
+    preamble = map(_column_names, takewhile(lambda row: not _is_data(row), rows))
+    headers = [names for names in preamble if "steering" in names and len(set(names) - {""}) > 1]
+    header = headers[-1] if headers else []
     rows = [row for row in rows if _is_data(row)]
     if "center" not in header and ("frame" in header or "filename" in header):
         return _challenge_entries(rows, header, steering_ratio)

@@ -57,6 +57,8 @@ def train(
     torch.manual_seed(recipe.seed)
     learner = Learner(recordings, profile, recipe)
     fit(learner, folder, resume, max_epochs=recipe.epochs, devices=1, reload_dataloaders_every_n_epochs=1)
+    if not all(weights.isfinite().all() for weights in learner.parameters()):
+        raise LanewayError("training diverged: lower learning_rate, and check the drives' angles")
     info = ModelInfo(
         kind="steering",
         input_size=INPUT_SIZE,
@@ -149,6 +151,8 @@ class Learner(lightning.LightningModule):
                 "the checkpoint is of a run with other drives or settings: choose another --out"
             )
         self.history = checkpoint["steering"]["history"]
+        if checkpoint["epoch"] > self.recipe.epochs:
+            raise LanewayError(f"the checkpoint has done {checkpoint['epoch']} epochs: ask for at least that")
 
     def _identity(self) -> dict[str, Any]:
         """What may not change on resuming."""

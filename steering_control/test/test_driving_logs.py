@@ -53,11 +53,12 @@ def table(rows=ROWS, separator=",", prefix="", mark="."):
         "\ufeff" + table([[name.title() for name in HEADER], *ROWS], ";", mark=","),
         table(separator="\t"),
         table([[f'"{cell}"' for cell in row] for row in ROWS]),
-        "Second lap\n\n" + table([HEADER, ROWS[0], [""] * 7, HEADER, ROWS[1]]),
+        "Steering, second lap\n\n" + table([HEADER, ROWS[0], [""] * 7, HEADER, ROWS[1]]),
         table([row[::-1] for row in [HEADER, *ROWS]]),
         table([["", *HEADER], *([str(i), *row] for i, row in enumerate(ROWS))]),
         table([[*row, "", "note"] for row in ROWS]),
         table().upper(),
+        "Steering log,,,\n" + table(),
         table(
             [["img_centre", "img_left", "img_right", "Steering Angle", "throttle", "reverse", "speed"], *ROWS]
         ),

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -71,6 +72,13 @@ def test_the_exported_model_has_learnt_angle_and_speed(tmp_path):
     assert (tmp_path / "loss.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_diverged_run_exports_nothing(tmp_path):
+    broken = replace(drive(7.0), angles=np.full(100, 1e60))
+    with pytest.raises(LanewayError, match="diverged"):
+        train([broken], VIEW, PROFILE, Recipe(epochs=1, epoch_size=8), tmp_path)
+    assert not (tmp_path / "model.onnx").exists()
+
+
 def test_a_run_resumes_only_as_itself_and_never_invents_a_speed(tmp_path):
     def run(resume, **recipe):
         return train([drive(np.nan)], VIEW, PROFILE, Recipe(epoch_size=32, **recipe), tmp_path, resume)
@@ -81,6 +89,8 @@ def test_a_run_resumes_only_as_itself_and_never_invents_a_speed(tmp_path):
     with pytest.raises(LanewayError, match="other drives or settings"):
         run(True, epochs=2, variant="model1")
     run(True, epochs=2)
+    with pytest.raises(LanewayError, match="has done 2 epochs"):
+        run(True, epochs=1)
     epochs = json.loads((tmp_path / "history.json").read_text())["epochs"]
     assert len(epochs) == 2 and epochs[0] == first
     assert SteeringModel(str(tmp_path / "model.onnx")).predict(bar(0))[1] == 0

@@ -11,27 +11,31 @@ from scipy import stats
 from lane_core.errors import LanewayError
 from lane_core.pipeline import Fields
 from lane_tools.results import write_json
-from lane_tools.steering.demonstrations import LOG_FILE, record_log
+from lane_tools.steering.demonstrations import LOG_FILE, ROWS_PER_TRACK, record_log
 from lane_tools.steering.lane_keeping import Trial, run_trials
 from steering_control.lessons import DriveReader, Lessons
 from steering_control.recipe import Recipe, Variant
-from steering_control.training import HISTORY_FILE, MODEL_FILE, PLOT_FILE, plot_losses, train
+from steering_control.training import HISTORY_FILE, MODEL_FILE, plot_losses, train
 
 VARIANTS: tuple[Variant, ...] = ("nvidia", "model1", "model2", "model3")
 RIVALS = ("nvidia", "model3")
-REPORT_FILE = "study.json"
+REPORT_FILE, PLOT_FILE = "study.json", "study.png"
 # A side wind grows until the vehicle leaves its lane, so that every run gives a time.
 GUST_GROWTH, LONGEST_RUN_S = 2e-4, 400.0
 
 
 def run_study(folder: Path, tracks: int, epochs: int, epoch_size: int, runs: int) -> Fields:
     """Train on winding tracks and drive gentle ones. Whatever `folder` already holds is not done again."""
-    if not (folder / "log" / LOG_FILE).exists():
-        record_log(folder / "log", "winding", tracks)
+    log = folder / "demonstrations" / LOG_FILE
+    other_size = LanewayError(f"{folder} holds a study of another size: choose another --out")
+    if not log.exists():
+        record_log(log.parent, "winding", tracks)
+    if len(log.read_bytes().splitlines()) != tracks * ROWS_PER_TRACK:
+        raise other_size
 
     @cache
     def lessons() -> Lessons:
-        return DriveReader().gather([folder / "log"])
+        return DriveReader().gather([log])
 
     histories = {}
     for variant in VARIANTS:
@@ -44,7 +48,7 @@ def run_study(folder: Path, tracks: int, epochs: int, epoch_size: int, runs: int
             train(*lessons(), recipe, folder / variant, resume=True)
         saved = json.loads(history_file.read_bytes())
         if saved["recipe"] != recipe.model_dump():
-            raise LanewayError(f"{folder} holds a study of another size: choose another --out")
+            raise other_size
         histories[str(variant)] = saved["epochs"]
     plot_losses(histories, folder / PLOT_FILE)
     times = {name: _lane_keeping_times(folder / name, runs) for name in RIVALS}
