@@ -1,6 +1,7 @@
 """Reads from the image whether a boundary is solid or dashed, and white or yellow."""
 
 import math
+import statistics
 from dataclasses import dataclass
 
 import cv2
@@ -12,16 +13,18 @@ UNKNOWN = "unknown"
 SAMPLES_ALONG, SAMPLES_ACROSS = 40, 33
 STRIP_HALF_WIDTH = 0.36
 """In camera heights."""
-FARTHEST_ROW = 0.06
-"""Below the horizon, as a fraction of the image's width: about 17 m ahead of a car's camera."""
-WANDER_SAMPLES = 4
+FARTHEST_ROW = 0.055
+"""Below the horizon, as a fraction of the image's width: about 18 m ahead of a car's camera."""
+SHARP_ROWS = 52
+"""Fewer pixels below the horizon than this, a line is too thin to read, whatever the image's size."""
+WANDER_SAMPLES = 3
 FAINTEST_PAINT = 6.0
 """Grey levels above the road."""
 # Road that differs from the rest by this fraction is the bonnet, a vehicle or a shadow, and is left out.
 ROAD_TOLERANCE = 0.22
 # Paint is at least this fraction as strong as the best paint beyond it, since it fades with distance.
-PAINTED_FRACTION, LEAST_AFTER_FADING = 0.4, 0.35
-SOLID_COVERAGE = 0.86
+PAINTED_FRACTION, LEAST_AFTER_FADING = 0.4, 0.3
+SOLID_COVERAGE = 0.89
 # How much blue yellow paint lacks: in itself, and beside the road, which shows the colour of the light.
 YELLOW_LACKS, YELLOW_LACKS_BESIDE_ROAD = 0.12, 0.065
 MEMORY_S = 1.5
@@ -30,7 +33,7 @@ HYSTERESIS = 0.2
 ALONG = np.linspace(0.0, 1.0, SAMPLES_ALONG, dtype=np.float32)
 ACROSS = np.linspace(-STRIP_HALF_WIDTH, STRIP_HALF_WIDTH, SAMPLES_ACROSS, dtype=np.float32)
 NEAR_THE_MIDDLE = 1 - 0.8 * (ACROSS / STRIP_HALF_WIDTH) ** 2
-WIDER_THAN_PAINT = np.ones((1, 11), np.uint8)
+WIDER_THAN_PAINT = np.ones((1, 9), np.uint8)
 # Brightness, and the yellowness that alone shows yellow paint on pale concrete.
 CHANNELS = np.array([[0.0, 0.5, 0.5, 0.0], [-1.0, 0.5, 0.5, 64.0]])
 
@@ -73,7 +76,7 @@ def measure_paint(strip: Image) -> tuple[float | None, float | None]:
     channels = cv2.transform(strip, CHANNELS)
     both = cv2.morphologyEx(channels, cv2.MORPH_TOPHAT, WIDER_THAN_PAINT, borderType=cv2.BORDER_REPLICATE)
     road = (channels[..., 0] - both[..., 0]).sum(axis=1, dtype=np.float32) / SAMPLES_ACROSS
-    usual = sorted(road.tolist())[len(road) // 2]
+    usual = statistics.median(road[SAMPLES_ALONG // 5 :].tolist())  # The near end may be all bonnet.
     clear = np.abs(road - usual) < ROAD_TOLERANCE * (usual + 20)
     ridges, strip = np.maximum(both[..., 0], both[..., 1])[clear], strip[clear]
     middle = int((ridges.sum(axis=0) * NEAR_THE_MIDDLE).argmax())
@@ -106,7 +109,8 @@ def _yellowness(paint: Image, road: Image) -> float | None:
 def _straightened(image: Image, points: Points, horizon: float) -> Array:
     """The road around a line as seen from above: near to far down the rows, in equal steps on the ground."""
     nearest = max(float(points[0, 1]) - horizon, 2.0)
-    farthest = max(float(points[-1, 1]) - horizon, min(FARTHEST_ROW * image.shape[1], nearest / 2.5))
+    legible = max(FARTHEST_ROW * image.shape[1], SHARP_ROWS)
+    farthest = max(float(points[-1, 1]) - horizon, min(legible, nearest / 2.5))
     below = 1 / (1 / nearest + ALONG * (1 / farthest - 1 / nearest))
     rows = below + horizon
     middle = np.interp(rows, points[::-1, 1], points[::-1, 0]).astype(np.float32)

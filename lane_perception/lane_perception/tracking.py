@@ -19,10 +19,10 @@ GRID_ROWS = 144
 CONFIRMATION_S = 0.06
 POSITION_TIME_S = 0.07
 MOTION_TIME_S = 0.25
-BUMP = 0.03
+LARGEST_BUMP = 0.05
 """A fraction of the image's height."""
 # The next three are sideways distances in camera heights.
-MATCH_GATE = 0.5
+MATCH_GATE = 0.6
 FOLLOW_AT_ONCE = 0.4
 SIDE_HYSTERESIS = 0.04
 
@@ -58,11 +58,12 @@ class LaneTracker:
             track.unseen_for += elapsed
             shift = (self._motion[0] + self._motion[1] * track.points[:, 1]) * elapsed
             track.points = _shifted(track.points, shift)
-        matched = set()
+        matched, earlier_horizon = set(), self.horizon
         if detections:
             self.horizon = find_horizon([detection.points for detection in detections], height)
         if detections and self._tracks:
-            matched = self._correct(detections, rows, elapsed)
+            bump = min(abs(self.horizon - earlier_horizon), LARGEST_BUMP * height)
+            matched = self._correct(detections, rows, elapsed, bump)
         else:
             self._motion *= math.exp(-elapsed / MOTION_TIME_S)
         self._tracks = [track for track in self._tracks if track.unseen_for <= self._patience(track)]
@@ -76,7 +77,7 @@ class LaneTracker:
         """How long a track may go unseen: one that was only glimpsed is soon given up."""
         return min(self._max_gap, track.seen_for + 2 * CONFIRMATION_S) if track.id else 0.0
 
-    def _correct(self, detections: Sequence[Detection], rows: Array, elapsed: float) -> set[int]:
+    def _correct(self, detections: Sequence[Detection], rows: Array, elapsed: float, bump: float) -> set[int]:
         """Pull the tracks and their motion towards the detections. Returns the detections that were used."""
         measured = _on_rows([detection.points for detection in detections], rows)
         residuals = measured - _on_rows([track.points for track in self._tracks], rows)[:, None]
@@ -87,7 +88,7 @@ class LaneTracker:
         apart, overlap = np.abs(residuals).sum(axis=2), shared.sum(axis=2)
         aside = np.array([abs(near_slope(detection.points)) for detection in detections])
         # A bump moves the picture up or down, which along a row is far for a line that lies nearly level.
-        costs = (apart + 1e-6) / (MATCH_GATE * scale + overlap * (BUMP * rows[-1] * aside))
+        costs = (apart + 1e-6) / (MATCH_GATE * scale + overlap * (bump * aside))
         pairs = list(_cheapest_pairs(costs))
         for index, found in pairs:
             track, detection, common = self._tracks[index], detections[found], shared[index, found]

@@ -136,3 +136,9 @@ def test_ids_survive_a_bumpy_road_at_a_low_frame_rate():
         detections([*LINES, -9], replace(CAMERA, mount=replace(CAMERA.mount, pitch=p))) for p in pitches
     ]
     assert all(ids(result) == [1, 2, 3, 4, 5] for result in play(script, fps=10))
+
+
+def test_a_track_does_not_slide_onto_the_next_line_out():
+    near, far = detections([5.4, 1.8, -1.8]), detections([9.0, 1.8, -1.8])
+    results = play([*[near] * 10, *[far] * 4, *[near] * 10])
+    assert results[-1].at(2).id == results[0].at(2).id
