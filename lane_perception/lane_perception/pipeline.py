@@ -22,7 +22,7 @@ from lane_perception.tracking import LaneTracker, Track
 ASSUMED_PERIOD_S = 1 / 30
 """Between frames whose stamps are equal, as they are from a driver that sets none."""
 LONGEST_PAUSE_S = 2.0
-PAINT_PERIOD_S = 0.06
+PAINT_PERIOD_S = 0.09
 GROUND_RANGE = 100.0
 """In camera heights. Further out, a tenth of a degree of pitch moves a point by a fifth of its distance."""
 

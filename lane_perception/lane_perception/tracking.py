@@ -8,6 +8,7 @@ of pixels on a given row, so one motion serves all tracks, and carries those tha
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,16 +16,17 @@ from lane_core.arrays import Array, Points
 from lane_perception.decoding import Detection
 from lane_perception.paint import Paint
 
-GRID_ROWS = 144
+GRID = np.linspace(0.0, 1.0, 96)
 CONFIRMATION_S = 0.06
 POSITION_TIME_S = 0.07
 MOTION_TIME_S = 0.25
 LARGEST_BUMP = 0.05
 """A fraction of the image's height."""
-# The next three are sideways distances in camera heights.
+# The next four are sideways distances in camera heights.
 MATCH_GATE = 0.6
 FOLLOW_AT_ONCE = 0.4
 SIDE_HYSTERESIS = 0.04
+CLEARLY_APART = 1.0
 
 
 @dataclass(eq=False)
@@ -45,7 +47,7 @@ class LaneTracker:
         self._max_gap = max_gap
         self._tracks: list[Track] = []
         self._last_id = 0
-        self._motion = np.zeros(2)  # Pixels a second on row y: motion[0] + motion[1] * y.
+        self._motion = (0.0, 0.0)  # Pixels a second on row y: motion[0] + motion[1] * y.
         self.horizon = 0.0
         """The row on which the lanes meet."""
 
@@ -53,11 +55,9 @@ class LaneTracker:
         self, detections: Sequence[Detection], elapsed: float, height: int, own_slope: float = 0.0
     ) -> list[Track]:
         """The confirmed tracks, left to right. A line under the vehicle's middle has `own_slope`."""
-        rows = np.linspace(0.0, height - 1.0, GRID_ROWS)
+        rows = GRID * (height - 1)
         for track in self._tracks:
             track.unseen_for += elapsed
-            shift = (self._motion[0] + self._motion[1] * track.points[:, 1]) * elapsed
-            track.points = _shifted(track.points, shift)
         matched, earlier_horizon = set(), self.horizon
         if detections:
             self.horizon = find_horizon([detection.points for detection in detections], height)
@@ -65,13 +65,20 @@ class LaneTracker:
             bump = min(abs(self.horizon - earlier_horizon), LARGEST_BUMP * height)
             matched = self._correct(detections, rows, elapsed, bump)
         else:
-            self._motion *= math.exp(-elapsed / MOTION_TIME_S)
+            kept = math.exp(-elapsed / MOTION_TIME_S)
+            self._motion = kept * self._motion[0], kept * self._motion[1]
         self._tracks = [track for track in self._tracks if track.unseen_for <= self._patience(track)]
+        for track in self._tracks:
+            if track.unseen_for:
+                track.points = _shifted(track.points, self._shift(track.points[:, 1], elapsed))
         # With nothing to compare them with, as in a still, detections are taken at their word.
         trusting = not any(track.id for track in self._tracks)
         self._tracks += [Track(d.points, d.confidence) for i, d in enumerate(detections) if i not in matched]
         confirmed = [t for t in self._tracks if t.id or trusting or t.seen_for >= CONFIRMATION_S]
         return self._numbered(confirmed, rows, own_slope)
+
+    def _shift(self, rows: Array, elapsed: float) -> Array:
+        return self._motion[0] * elapsed + self._motion[1] * elapsed * rows
 
     def _patience(self, track: Track) -> float:
         """How long a track may go unseen: one that was only glimpsed is soon given up."""
@@ -79,38 +86,38 @@ class LaneTracker:
 
     def _correct(self, detections: Sequence[Detection], rows: Array, elapsed: float, bump: float) -> set[int]:
         """Pull the tracks and their motion towards the detections. Returns the detections that were used."""
-        measured = _on_rows([detection.points for detection in detections], rows)
-        residuals = measured - _on_rows([track.points for track in self._tracks], rows)[:, None]
+        columns = _on_rows([line.points for line in (*self._tracks, *detections)], rows)
+        count = len(self._tracks)
+        residuals = columns[count:] - (columns[:count] + self._shift(rows, elapsed))[:, None]
         shared = residuals == residuals
         residuals[~shared] = 0.0
         # One camera height sideways is as many pixels as a row is below the horizon.
         scale = shared @ np.maximum(rows - self.horizon, 1.0) + 1e-9
         apart, overlap = np.abs(residuals).sum(axis=2), shared.sum(axis=2)
-        aside = np.array([abs(near_slope(detection.points)) for detection in detections])
+        aside = [abs(near_slope(detection.points)) for detection in detections]
         # A bump moves the picture up or down, which along a row is far for a line that lies nearly level.
-        costs = (apart + 1e-6) / (MATCH_GATE * scale + overlap * (bump * aside))
-        pairs = list(_cheapest_pairs(costs))
+        costs = ((apart + 1e-6) / (MATCH_GATE * scale + overlap * bump * aside)).tolist()
+        pairs, distances = list(_cheapest_pairs(costs)), (apart / scale).tolist()
+        weights = np.zeros(apart.shape)
         for index, found in pairs:
             track, detection, common = self._tracks[index], detections[found], shared[index, found]
             kept = math.exp(-track.unseen_for / POSITION_TIME_S)
-            kept *= max(0.0, 1 - apart[index, found] / scale[index, found] / FOLLOW_AT_ONCE)
+            kept *= max(0.0, 1 - distances[index][found] / FOLLOW_AT_ONCE)
             residual = np.interp(detection.points[:, 1], rows[common], residuals[index, found][common])
             track.points = _shifted(detection.points, -kept * residual)
             track.confidence = detection.confidence
             track.seen_for += elapsed
             track.unseen_for = 0.0
-        used = [found for _, found in pairs]
+            weights[index, found] = 1 / (1 + aside[found] ** 2)
         if pairs:
-            chosen = [index for index, _ in pairs], used
-            weights = 1 / (1 + aside[used] ** 2)
-            drift = _line_through(rows, weights @ residuals[chosen], weights @ shared[chosen])
-            self._motion += drift * _motion_gain(elapsed)
+            sums = (weights.ravel() @ table.reshape(-1, len(rows)) for table in (residuals, shared))
+            (level, slope), gain = _line_through(rows, *sums), _motion_gain(elapsed)
+            self._motion = self._motion[0] + gain * level, self._motion[1] + gain * slope
         # A track that lost its detection to a neighbour was a double of that neighbour.
-        doubles = (costs.min(axis=1) < 0.5).tolist()
         self._tracks = [
-            t for t, near in zip(self._tracks, doubles, strict=True) if not (near and t.unseen_for)
+            t for t, own in zip(self._tracks, costs, strict=True) if not (t.unseen_for and min(own) < 0.5)
         ]
-        return set(used)
+        return {found for _, found in pairs}
 
     def _numbered(self, tracks: list[Track], rows: Array, own_slope: float) -> list[Track]:
         slopes = [near_slope(track.points) for track in tracks]
@@ -128,15 +135,17 @@ class LaneTracker:
 
 def near_slope(points: Points) -> float:
     """dx/dy of the near part of a line."""
-    (x0, y0), (x1, y1) = points[0].tolist(), points[max(1, len(points) // 3)].tolist()
-    return (x0 - x1) / max(y0 - y1, 1e-3)
+    far = max(1, len(points) // 3)
+    return (points.item(0, 0) - points.item(far, 0)) / max(points.item(0, 1) - points.item(far, 1), 1e-3)
 
 
 def find_horizon(lines: Sequence[Points], height: int) -> float:
     """The row on which the near parts of the lines meet; with only one line, a little above its end."""
-    top = min(float(line[-1, 1]) for line in lines)
+    top = min(line.item(-1, 1) for line in lines)
     slopes = [near_slope(line) for line in lines]
-    intercepts = [float(line[0, 0] - slope * line[0, 1]) for line, slope in zip(lines, slopes, strict=True)]
+    intercepts = [
+        line.item(0, 0) - slope * line.item(0, 1) for line, slope in zip(lines, slopes, strict=True)
+    ]
     mean = sum(slopes) / len(slopes)
     spread = sum((slope - mean) ** 2 for slope in slopes)
     if spread < 0.25:
@@ -161,10 +170,10 @@ def _on_rows(lines: Sequence[Points], rows: Array) -> Array:
     return np.array([np.interp(rows, line[::-1, 1], line[::-1, 0], np.nan, np.nan) for line in lines])
 
 
-def _cheapest_pairs(costs: Array) -> Iterator[tuple[int, int]]:
+def _cheapest_pairs(costs: list[list[float]]) -> Iterator[tuple[int, int]]:
     """Rows and columns matched one to one, cheapest first, among costs under 1."""
     rows, columns = set(), set()
-    close = [(c, i, j) for i, line in enumerate(costs.tolist()) for j, c in enumerate(line) if c < 1]
+    close = [(c, i, j) for i, line in enumerate(costs) for j, c in enumerate(line) if c < 1]
     for _, row, column in sorted(close):
         if row not in rows and column not in columns:
             rows.add(row)
@@ -172,19 +181,20 @@ def _cheapest_pairs(costs: Array) -> Iterator[tuple[int, int]]:
             yield row, column
 
 
-def _line_through(rows: Array, weighted_values: Array, weights: Array) -> Array:
+def _line_through(rows: Array, weighted_values: Array, weights: Array) -> tuple[float, float]:
     """The intercept and slope of a weighted least-squares line, held level when the rows are few."""
-    total = weights.sum()
-    middle = weights @ rows / total
-    away = rows - middle
-    slope = weighted_values @ away / (weights @ (away * away) + total * (0.02 * rows[-1]) ** 2)
-    return np.array([weighted_values.sum() / total - slope * middle, slope])
+    moments = np.array([weights, weighted_values]) @ np.array([rows**0, rows, rows * rows]).T
+    (total, first, second), (value_sum, value_first, _) = moments.tolist()
+    middle = first / total
+    slope = (value_first - middle * value_sum) / (second - middle * first + total * (0.02 * rows[-1]) ** 2)
+    return value_sum / total - slope * middle, slope
 
 
 def _left_to_right(lines: Sequence[Points], slopes: Sequence[float], rows: Array) -> list[int]:
-    """The order of the lines. Slopes alone would mislead on a bend, and at a fork."""
-    if len(lines) < 2:
-        return list(range(len(lines)))
+    """The order of the lines. Similar slopes would mislead on a bend and at a fork, so there rows decide."""
+    by_slope = sorted(range(len(lines)), key=slopes.__getitem__)
+    if all(slopes[right] - slopes[left] > CLEARLY_APART for left, right in pairwise(by_slope)):
+        return by_slope
     columns = _on_rows(lines, rows)
     apart = columns[:, None] - columns
     apart[apart != apart] = 0.0
