@@ -55,7 +55,7 @@ def run_batch(
     summaries = summaries or {}
     names = [records, stills, video, *summaries, saved_settings]
     with staged(batch.out, names, batch.overwrite, batch.source.files()) as folder, ExitStack() as files:
-        steps = started(run_pipeline(create(settings), source))
+        steps = started(run_pipeline(create(settings), source, rig))
         began = time.perf_counter()
         write_json(folder / saved_settings, describe_run(batch, settings))
         lines = files.enter_context(closing(JsonLines(folder / records)))
@@ -82,14 +82,19 @@ def run_batch(
     note_camera(batch.source, rig)
 
 
-def run_pipeline(pipeline: Pipeline, source: FrameSource) -> Iterator[Step]:
+def run_pipeline(pipeline: Pipeline, source: FrameSource, rig: CameraRig) -> Iterator[Step]:
     """Each frame with its result. The pipeline starts afresh wherever a frame does not follow the last."""
     last = None
     for frame in source:
         if last and (source.stills or frame.stamp < last.stamp or frame.image.shape != last.image.shape):
             pipeline.reset()
         last, began = frame, time.perf_counter()
-        result = pipeline.process(frame)
+        try:
+            result = pipeline.process(frame)
+        except LanewayError as error:
+            if frame.camera or not rig.problem:
+                raise
+            raise LanewayError(f"{error}. Here {rig.problem}") from None
         yield Step(frame, result, time.perf_counter() - began)
 
 

@@ -16,6 +16,7 @@ from lane_core.settings import Settings
 from lane_core.sources import open_source
 from lane_tools.batch import run_batch
 from lane_tools.options import Batch, CameraOptions, SourceOptions
+from taxiway_scene.pipeline import TaxiwayPipeline, TaxiwaySettings
 
 
 class CountingSettings(Settings):
@@ -87,6 +88,12 @@ def test_half_a_camera_is_explained(images, tmp_path, capsys):
     assert run(images, tmp_path / "out", camera=CameraOptions(fov=70), overlay=False)[0]["height"] is None
     assert "height" in capsys.readouterr().err
     assert set(contents(tmp_path / "out")) == {"count.jsonl", "count_settings.json"}
+
+
+def test_a_pipeline_that_needs_the_camera_is_told_what_is_missing(images, tmp_path):
+    batch = Batch(SourceOptions(images, CameraOptions(height=2)), tmp_path / "out")
+    with pytest.raises(LanewayError, match="Here the lens is unknown"):
+        run_batch(batch, "taxiway", TaxiwayPipeline, TaxiwaySettings())
 
 
 def test_a_looping_clock_or_a_new_size_starts_afresh(tmp_path):

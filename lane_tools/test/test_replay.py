@@ -181,11 +181,14 @@ def test_steering_is_scored_against_the_driver_and_names_stay_text(tmp_path):
     assert hostile not in page and page.count("&lt;img src=x") == 4
 
 
-def test_jitter_is_the_size_of_the_noise_whatever_the_drive_does():
-    series, noise = Series(), np.random.default_rng(0).normal(0, 0.03, 3000)
-    for index, error in enumerate(noise):
-        series.append({"available": 1, "lateral_offset": math.remainder(index / 100, 3.6) + error})
-    assert metrics.summarise(series)["lateral_offset_jitter"].value == pytest.approx(0.03, rel=0.07)
+def test_jitter_is_the_size_of_the_noise_whatever_the_drive_does_and_stills_have_none():
+    drive, stills = Series(), Series()
+    for index, error in enumerate(np.random.default_rng(0).normal(0, 0.03, 3000)):
+        measured = {"available": 1, "lateral_offset": math.remainder(index / 100, 3.6) + error}
+        drive.append({**measured, "time": index / 30})
+        stills.append({**measured, "time": index * 3})
+    assert metrics.summarise(drive)["lateral_offset_jitter"].value == pytest.approx(0.03, rel=0.07)
+    assert set(metrics.summarise(stills)) == {"availability"}
 
 
 def test_the_worst_frames_are_few_and_apart():

@@ -15,6 +15,8 @@ from lane_tools.replay.measures import QUANTITIES, Series, with_unit
 
 METRICS_FILE = "metrics.json"
 MAX_FILE_BYTES = 1_000_000
+LONGEST_PERIOD_S = 1.0
+"""Frames further apart, such as a dataset's stills, have neither jitter nor ids to keep."""
 # The median size of the second differences of white noise with a standard deviation of one.
 NOISE_GAIN = 0.6745 * math.sqrt(6)
 
@@ -117,14 +119,16 @@ def _figures(series: Series) -> Iterator[_Figure]:
         scores = precision_recall_f1(np.array([[hits, hits + false, hits + missed]])).tolist()
         for name, score in zip(("precision", "recall", "f1"), scores, strict=True):
             yield f"lane_{name}", score, "", "higher", 0.005
-    if "id_changes" in series:
+    continuous = _percentile(np.diff(series["time"]), 50) <= LONGEST_PERIOD_S
+    if continuous and "id_changes" in series:
         yield "ego_id_changes", float(np.nansum(series["id_changes"])), "", "lower", 1
     for name, (_, unit, resolution) in QUANTITIES.items():
         if f"{name}_error" in series:
             errors = np.abs(_known(series[f"{name}_error"]))
             yield f"{name}_rmse", math.sqrt(_mean(errors**2)), unit, "lower", resolution
             yield f"{name}_error_p95", _percentile(errors, 95), unit, "lower", resolution
-        if name in series:  # A median, so that the step at a lane change is not taken for jitter.
+        if continuous and name in series:
+            # A median, so that the step at a lane change is not taken for jitter.
             steps = np.abs(_known(np.diff(series[name], 2)))
             yield f"{name}_jitter", _percentile(steps, 50) / NOISE_GAIN, unit, "lower", resolution / 5
     if "steering_angle_error" in series:

@@ -44,7 +44,9 @@ def replay(batch: Batch, subject: Subject, steering_topic: str | None, wheelbase
     series, measurer, worst = Series(), Measurer(), WorstFrames()
     names = [BAG_FOLDER, METRICS_FILE, REPORT_FILE]
     with staged(batch.out, names, batch.overwrite, batch.source.files()) as folder:
-        steps = with_progress(started(run_pipeline(subject.pipeline, source)), source.count, subject.name)
+        steps = with_progress(
+            started(run_pipeline(subject.pipeline, source, rig)), source.count, subject.name
+        )
         began, start_ns = time.perf_counter(), None
         with new_bag(folder / BAG_FOLDER) as bag, closing(steps):
             for step in steps:
