@@ -62,11 +62,11 @@ def run(bench: Bench) -> Iterator[Figure]:
             yield from _against_parts(inputs, name)
             if bench.peer and size == SIZES["720p"]:
                 yield from _against_peer(inputs, bench.peer)
-            yield from _timed(inputs, "steer", name, bench.quick)
+            if bench.quick:
+                return
+            yield from _timed(inputs, "steer", name)
         with TemporaryDirectory(dir=bench.scratch) as folder:
-            yield from _timed(
-                Inputs(Path(folder), render_clip("taxiway", size), count), "taxiway", name, bench.quick
-            )
+            yield from _timed(Inputs(Path(folder), render_clip("taxiway", size), count), "taxiway", name)
 
 
 def _against_parts(inputs: Inputs, size: str) -> Iterator[Figure]:
@@ -82,8 +82,8 @@ def _against_parts(inputs: Inputs, size: str) -> Iterator[Figure]:
         yield _start_up(inputs, "lanes")
 
 
-def _timed(inputs: Inputs, command: str, size: str, quick: bool) -> Iterator[Figure]:
-    for kind in () if quick else inputs.paths:
+def _timed(inputs: Inputs, command: str, size: str) -> Iterator[Figure]:
+    for kind in inputs.paths:
         yield Figure(f"{command}, {kind}, {size}", inputs.milliseconds(command, kind), "ms")
     if size == "720p":
         yield _start_up(inputs, command)
