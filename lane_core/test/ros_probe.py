@@ -1,5 +1,6 @@
 """The other end of a node's topics, for tests over real DDS. Use it through the `probe` fixture."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import CameraInfo, Image
 from tf2_msgs.msg import TFMessage
 
+from lane_bringup.dds import fresh_port_environment
 from lane_core.image_messages import camera_info_fields, image_fields
 from lane_core.ros.messages import to_message, to_stamp
 from lane_core.ros.subscriptions import LATCHED
@@ -46,7 +48,8 @@ class Probe:
         file = self._folder / f"parameters{len(self._logs)}.yaml"
         file.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
         given = ["--params-file", str(file)] if parameters else []
-        return self.run([sys.executable, "-m", module, "--ros-args", *given, *ros_args])
+        command = [sys.executable, "-m", module, "--ros-args", *given, *ros_args]
+        return self.run(command, env={**os.environ, **fresh_port_environment()})
 
     def run(self, command, **options):
         """Start any process. It is stopped at the end of the test."""

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from lane_bringup.programs import Node, Program, large_image_environment
+from lane_bringup.dds import large_image_environment
+from lane_bringup.programs import Node, Program
 from lane_bringup.stack import PipelineName, Stack
 from lane_core.errors import LanewayError
 

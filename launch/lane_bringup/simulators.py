@@ -9,7 +9,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from lane_bringup.programs import CONFIG, Node, Program, large_image_environment
+from lane_bringup import CONFIG
+from lane_bringup.dds import large_image_environment
+from lane_bringup.programs import Node, Program
 from lane_bringup.stack import Driver, Stack
 
 DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"

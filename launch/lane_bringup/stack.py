@@ -9,7 +9,9 @@ import yaml
 from pydantic import Field, field_validator
 from pydantic.fields import FieldInfo
 
-from lane_bringup.programs import CONFIG, Node, Program, large_image_environment
+from lane_bringup import CONFIG
+from lane_bringup.dds import large_image_environment
+from lane_bringup.programs import Node, Program
 from lane_core.errors import LanewayError
 from lane_core.settings import Settings
 

@@ -13,7 +13,7 @@ from launch import LaunchDescription
 from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 
-from lane_bringup.programs import private_domain_environment
+from lane_bringup.dds import private_domain_environment
 
 NODES = {
     "road": ["lane_detector"],

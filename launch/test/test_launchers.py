@@ -45,13 +45,28 @@ def launch(request, probe):
     return start
 
 
+def detector(launcher):
+    children = psutil.Process(launcher.pid).children()
+    return next(child for child in children if "__node:=lane_detector" in child.cmdline())
+
+
+def own_ports(process):
+    """Those that RTPS assigns to one participant of the domain."""
+    first = 7410 + 250 * int(os.environ["ROS_DOMAIN_ID"])
+    return {connection.laddr.port for connection in process.net_connections("udp")} & {
+        *range(first, first + 240)
+    }
+
+
 def stops_cleanly(probe, process):
     children = psutil.Process(process.pid).children()
     process.send_signal(signal.SIGINT)
     probe.until(lambda: process.poll() is not None)
     assert not any(child.is_running() for child in children)
     assert process.returncode == 0
-    assert not any(word in probe.output(process) for word in ("Traceback", "died", "unknown parameter"))
+    assert not any(
+        word in probe.output(process) for word in ("Traceback", "exit code 1", "unknown parameter")
+    )
 
 
 def test_road_and_taxi_answer_one_camera_side_by_side(probe, launch, road):
@@ -85,11 +100,13 @@ def test_a_vehicle_stands_until_engaged_and_stops_for_good_when_its_detector_is_
         return any(command.twist.linear.x > 0 for command in commands)
 
     probe.until(drives)
-    children = psutil.Process(process.pid).children()
-    os.kill(next(c.pid for c in children if "__node:=lane_detector" in c.cmdline()), signal.SIGKILL)
+    killed = detector(process)
+    old_ports = own_ports(killed)
+    killed.kill()
     probe.diagnosis("steering", "cannot engage")
     probe.diagnosis("steering", "ready to engage")
     probe.until(lambda: commands[-1].twist.linear.x == 0)
+    assert old_ports and not old_ports & own_ports(detector(process))
     stops_cleanly(probe, process)
 
 

@@ -7,14 +7,10 @@ import numpy as np
 import pytest
 import yaml
 
+from lane_bringup import CONFIG
+from lane_bringup.dds import DDS_PROFILE, USERS_DDS_CHOICES, large_image_environment
 from lane_bringup.pipelines import Drive, Road, Taxi, Vehicle
-from lane_bringup.programs import (
-    CONFIG,
-    DDS_PROFILE,
-    MAX_RESTARTS,
-    USERS_DDS_CHOICES,
-    large_image_environment,
-)
+from lane_bringup.programs import MAX_RESTARTS
 from lane_bringup.replay import Replay
 from lane_bringup.simulators import Gazebo, Sim
 from lane_core.bags.writer import new_bag

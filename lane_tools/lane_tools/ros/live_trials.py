@@ -12,7 +12,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from lane_bringup.programs import Program, large_image_environment, private_domain_environment
+from lane_bringup.dds import large_image_environment, private_domain_environment
+from lane_bringup.programs import Program
 from lane_bringup.stack import PipelineName, Stack
 from lane_core.arrays import Image
 from lane_core.camera import Camera
