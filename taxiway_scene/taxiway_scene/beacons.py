@@ -7,7 +7,7 @@ import numpy as np
 from lane_core.arrays import Array, Points
 from taxiway_scene.channels import Channels, color_at
 from taxiway_scene.compiled import compiled
-from taxiway_scene.ridges import shifted_row
+from taxiway_scene.ridges import places_of, shifted_row
 from taxiway_scene.top_view import TopView
 
 LAMP_HEIGHT_M, TALLEST_M = 0.36, 0.8
@@ -29,11 +29,10 @@ def find_beacons(channels: Channels, view: TopView) -> tuple[Points, Array]:
     """Each light's foot on the ground, and its confidence."""
     reaches = (BESIDE_LAMP_M * view.columns_per_metre + 2).astype(np.int64)
     floor = max(4.0 * channels.noise, FAINTEST_EXCESS / 2)
-    dips = np.empty(view.shape, np.bool_)
+    dips = view.scratch("flags", np.bool_)
     _flag_dips(channels.yellow.ravel(), reaches, math.ceil(floor), dips)
-    places = np.flatnonzero(dips)
-    places = places[:: len(places) // MOST_CANDIDATES + 1].copy()
-    least = max(0.75 * floor, FAINTEST_EXCESS)
+    places = places_of(dips, MOST_CANDIDATES)
+    least = np.maximum(FAINTEST_EXCESS * np.maximum(channels.row_levels.contrast, 0.4), 0.75 * floor)
     lamps = _lamps(places, channels.yellow, channels.smooth, view.columns_per_metre, reaches, least)
     lamps = lamps[np.argsort(-lamps[:, 2], kind="stable")[:MOST_BEACONS]]
     scales = np.array([view.columns_per_metre, view.drop_per_metre, view.lean_per_metre])
@@ -92,14 +91,16 @@ def _yellow_nearby(yellow: Array, x: int, y: int) -> float:
 
 
 @compiled
-def _lamps(places: Array, yellow: Array, smooth: Array, scales: Array, reaches: Array, floor: float) -> Array:
+def _lamps(
+    places: Array, yellow: Array, smooth: Array, scales: Array, reaches: Array, floors: Array
+) -> Array:
     """The dips that are blue against all their surroundings: x, y and how clearly."""
     lamps, count = np.empty((len(places), 3)), 0
     for place in places:
         y, x = divmod(place, smooth.shape[1])
         here, reach = color_at(smooth, x, y), reaches[y]
         # A near lamp fills pixels, so a faint spot there is something else.
-        least = max(floor, min(FAINTEST_LAMP * scales[y] ** 2, 0.1 * (here[1] + here[2]) + 25))
+        least = max(floors[y], min(FAINTEST_LAMP * scales[y] ** 2, 0.1 * (here[1] + here[2]) + 25))
         lowest, total, votes = 1e3, 0.0, 0
         for dx, dy in RING:
             beside = color_at(smooth, x + round(dx * reach), y + round(dy * reach))
@@ -149,7 +150,7 @@ def _feet(
             texture += (
                 _standing_out(smooth, column + 2 * aside * (1 - 2 * (offset & 1)), row + offset, aside) / 7
             )
-        least, drop = 2.5 * texture + noise + 3, 0
+        least, drop = 2.5 * texture + noise + 6, 0
         lean = (centre - x) * leaning[row] / max(upright[row], 0.1)
         while drop < tallest and row + drop + 1 < smooth.shape[0]:
             u = int(x + lean * (drop + 1) + 0.5)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lane_core.arrays import Array, Image
 from taxiway_scene.compiled import compiled
+from taxiway_scene.top_view import TopView
 
 # Greenness is green less blue, as a share of brightness. Pavement has about none, and dry grass 0.3.
 LEAST_GRASS_GREENNESS = 0.17
@@ -15,6 +16,17 @@ WARMEST_LIGHT = 0.27
 """The most greenness that a low sun or a filament lamp gives to grey pavement."""
 SAMPLES_ACROSS = 64
 DETAIL_PX = 9
+ROW_BLOCK = 8
+
+
+class RowLevels(NamedTuple):
+    """One value for each row."""
+
+    dim: Array
+    lit: Array
+    """The red of the dimmer and of the brighter pavement around the row."""
+    contrast: Array
+    """From 0.15 to 1. Fog takes it from paint, lights and clutter alike."""
 
 
 class Channels(NamedTuple):
@@ -30,19 +42,33 @@ class Channels(NamedTuple):
     """Bright for white paint and dark for yellow."""
     grass: Array
     """1 where the colour is too green or yellow for pavement, which includes yellow paint."""
+    row_levels: RowLevels
     noise: float
     """The standard deviation of `yellow` on pavement."""
 
 
-def split_channels(strip: Image) -> Channels:
-    smooth = cv2.GaussianBlur(strip, (3, 3), 0)
+def split_channels(strip: Image, view: TopView) -> Channels:
+    """They hold until the view's next frame."""
+    smooth = cv2.GaussianBlur(strip, (3, 3), 0, view.scratch("smooth", np.uint8, 3))
     limit, noise = _pavement_statistics(smooth)
-    yellow, paint, blue = np.empty((3, *strip.shape[:2]), np.int16)
-    red, grass = np.empty((2, *strip.shape[:2]), np.uint8)
+    yellow, paint, blue = (view.scratch(name, np.int16) for name in ("yellow", "paint", "blue"))
+    red, mean_red, grass = (view.scratch(name, np.uint8) for name in ("red", "mean red", "grass"))
     slope, margin = round(limit / 3 * 256), round((2 + 0.8 * noise) * 256)
     _fill(smooth.ravel(), slope, margin, yellow.ravel(), blue.ravel(), red.ravel(), grass.ravel())
-    _sharpen(yellow.ravel(), red.ravel(), cv2.blur(red, (DETAIL_PX, DETAIL_PX)).ravel(), slope, paint.ravel())
-    return Channels(strip, smooth, yellow, paint, blue, grass, noise)
+    cv2.blur(red, (DETAIL_PX, DETAIL_PX), mean_red)
+    _sharpen(yellow.ravel(), red.ravel(), mean_red.ravel(), slope, paint.ravel())
+    return Channels(strip, smooth, yellow, paint, blue, grass, _row_levels(red, grass), noise)
+
+
+def _row_levels(red: Array, grass: Array) -> RowLevels:
+    grid = np.s_[::ROW_BLOCK, :: max(red.shape[1] // 128, 1)]
+    red, paved = red[grid].astype(np.float32), grass[grid] == 0
+    ranked, rows, counts = np.sort(red * paved, axis=1), np.arange(len(red)), paved.sum(axis=1)
+    dim, lit = (ranked[rows, -1 - counts * quarters // 4] for quarters in (3, 1))
+    contrast = np.clip(2 - 2 * (red.min(axis=1) + 10) / (red.max(axis=1) + 10), 0.15, 1)
+    # A white line across the view brightens its own block of rows, but not the next.
+    levels = dim, np.minimum(lit, np.roll(lit, -1)), contrast
+    return RowLevels(*(np.repeat(level, ROW_BLOCK)[: len(grass)] for level in levels))
 
 
 def _pavement_statistics(smooth: Image) -> tuple[float, float]:

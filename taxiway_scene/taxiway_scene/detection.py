@@ -31,7 +31,7 @@ class Detections(NamedTuple):
 
 
 def detect(strip: Image, view: TopView, settings: TaxiwaySettings) -> Detections:
-    channels = split_channels(strip)
+    channels = split_channels(strip, view)
     feet, confidences = find_beacons(channels, view)
 
     marks = find_paint(channels, view, "yellow")

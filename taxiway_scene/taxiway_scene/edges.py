@@ -1,18 +1,19 @@
 """Pavement edges: where grass meets pavement along a Sobel edge. The same filter follows them."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from lane_core.arrays import Array
 from taxiway_scene.channels import Channels, brightness, color_at
-from taxiway_scene.compiled import compiled, pixels_per_metre, unit
+from taxiway_scene.compiled import compiled, pixels_per_metre
 from taxiway_scene.joining import join, without_twins
 from taxiway_scene.marks import MARK, MOST_MARKS, sobel
 from taxiway_scene.top_view import TopView
 from taxiway_scene.traces import Trace, traces_of, track_means
 
-SCAN_STRIDE = 3
+CELL_PX = 3
 SIDE_M = 2.6
 """Both sides must last this far, which paint does not."""
 PAVEMENT_BRIGHTNESS = (0.7, 1.5)
@@ -24,16 +25,9 @@ SHORTEST_EDGE_M, SHORTEST_EDGE_SHARE = 8.0, 0.05
 
 
 def find_edges(channels: Channels, view: TopView) -> Array:
-    grass = channels.grass
-    rows, columns = grass[::SCAN_STRIDE], np.ascontiguousarray(grass[:, ::SCAN_STRIDE])
-    y1, x1 = np.divmod(np.flatnonzero(rows[:, 1:] != rows[:, :-1]), rows.shape[1] - 1)
-    y2, x2 = np.divmod(np.flatnonzero(columns[1:] != columns[:-1]), columns.shape[1])
-    xs, ys = np.concatenate([x1, x2 * SCAN_STRIDE]), np.concatenate([y1 * SCAN_STRIDE, y2])
-    clear = ys >= view.row_below_horizon(2)
-    xs, ys = xs[clear], ys[clear]
-    marks = np.empty(min(len(xs), MOST_MARKS), MARK)
-    floor = max(1.5, 0.6 * channels.noise)
-    return marks[: _measure(xs, ys, channels.yellow, grass, channels.smooth, view.to_ground, floor, marks)]
+    marks = np.empty(MOST_MARKS, MARK)
+    planes, top = (channels.yellow, channels.grass, channels.smooth), view.row_below_horizon(2)
+    return marks[: _scan(*planes, view.to_ground, top, max(1.5, channels.noise), marks)]
 
 
 def pavement_edges(
@@ -69,40 +63,51 @@ def _greenness(smooth: Array, x: int, y: int) -> float:
 
 
 @compiled
-def _measure(
-    xs: Array,
-    ys: Array,
-    yellow: Array,
-    grass: Array,
-    smooth: Array,
-    to_ground: Array,
-    floor: float,
-    marks: Array,
+def _scan(
+    yellow: Array, grass: Array, smooth: Array, to_ground: Array, top: int, floor: float, marks: Array
 ) -> int:
+    """Fill `marks` from a grid of cells, wherever grass begins within one, and return how many."""
     count = 0
-    for i in range(len(xs)):
-        x, y = xs[i], ys[i]
-        gx, gy = sobel(yellow, x, y)
-        gradient = math.sqrt(gx * gx + gy * gy)
-        if gradient < floor or count == len(marks):
-            continue
-        nx, ny = unit(gx, gy)
-        scale = pixels_per_metre(to_ground, float(x), float(y), nx, ny)
-        reach = min(SIDE_M * scale + 5.0, 60.0)
-        if _grass_along(grass, x, y, nx * reach, ny * reach) < 4:
-            continue
-        if _grass_along(grass, x, y, -nx * reach, -ny * reach) > 1:
-            continue
-        dx, dy = round(nx * reach / 2), round(ny * reach / 2)
-        paved, green = brightness(smooth, x - dx, y - dy), _greenness(smooth, x + dx, y + dy)
-        # Brown cockpit trim in shadow is a little green too. Grass that is as dark is very green.
-        trim = brightness(smooth, x + dx, y + dy) < 0.5 * paved and green < DARK_GRASS_GREENNESS
-        if trim or green - _greenness(smooth, x - dx, y - dy) < LEAST_GREENNESS_STEP:
-            continue
-        mark = marks[count]
-        mark.x, mark.y, mark.nx, mark.ny, mark.scale, mark.width = x, y, nx, ny, scale, 5.0
-        mark.lighter = mark.darker = paved
-        mark.sobel = gradient / floor
-        mark.weight = 1.0 - math.exp(-0.4 * mark.sobel**2)
-        count += 1
+    for row in range(top, len(grass) - CELL_PX, CELL_PX):
+        upper, lower = grass[row], grass[row + CELL_PX]
+        for column in range(0, len(upper) - CELL_PX, CELL_PX):
+            here, x, y = upper[column], column, row
+            if here != upper[column + CELL_PX]:
+                while upper[x + 1] == here:
+                    x += 1
+            elif here != lower[column]:
+                while grass[y + 1, x] == here:
+                    y += 1
+            else:
+                continue
+            if count < len(marks):
+                count += _measure(x, y, yellow, grass, smooth, to_ground, floor, marks[count])
     return count
+
+
+@compiled
+def _measure(
+    x: int, y: int, yellow: Array, grass: Array, smooth: Array, to_ground: Array, floor: float, mark: Any
+) -> bool:
+    gx, gy = sobel(yellow, x, y)
+    gradient = math.sqrt(gx * gx + gy * gy)
+    if gradient < floor:
+        return False
+    nx, ny = gx / gradient, gy / gradient
+    scale = pixels_per_metre(to_ground, float(x), float(y), nx, ny)
+    reach = min(SIDE_M * scale + 5.0, 60.0)
+    if (
+        _grass_along(grass, x, y, nx * reach, ny * reach) < 4
+        or _grass_along(grass, x, y, -nx * reach, -ny * reach) > 1
+    ):
+        return False
+    dx, dy = round(nx * reach / 2), round(ny * reach / 2)
+    paved, green = brightness(smooth, x - dx, y - dy), _greenness(smooth, x + dx, y + dy)
+    mark.x, mark.y, mark.nx, mark.ny, mark.scale, mark.width = x, y, nx, ny, scale, 5.0
+    mark.lighter = mark.darker = paved
+    mark.sobel = gradient / floor
+    mark.weight = 1.0 - math.exp(-0.4 * mark.sobel**2)
+    # Brown cockpit trim in shadow is a little green too. Grass that is as dark is very green.
+    shade = min(brightness(smooth, x + dx, y + dy), brightness(smooth, x + 2 * dx, y + 2 * dy)) / (paved + 1)
+    trim = shade < (0.17 if green > DARK_GRASS_GREENNESS else 0.5)
+    return not trim and green - _greenness(smooth, x - dx, y - dy) > LEAST_GREENNESS_STEP

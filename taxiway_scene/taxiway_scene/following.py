@@ -59,9 +59,10 @@ def follow(
         cost += (
             0.1 * lead + 10 / line.length + BRANCH_M * _is_branch(line, leading.values()) - preferences[index]
         )
-        near = abs(state.lateral_offset) < max_offset and abs(state.heading_error) < WIDEST_HEADING
+        allowed = _allow_for_hidden_bend(state, lead)
+        near = abs(allowed.lateral_offset) < max_offset and abs(allowed.heading_error) < WIDEST_HEADING
         if near and cost < lowest:
-            best, lowest = Followed(index, line, state, lead), cost
+            best, lowest = Followed(index, line, allowed, lead), cost
     if best is None or _may_bend_unseen(best):
         return None
     return best._replace(state=replace(best.state, width=_width(best.line, edges)))
@@ -82,8 +83,10 @@ def distance_to_bar(bar: Points, followed: Followed | None) -> tuple[float, bool
 
 def _may_bend_unseen(followed: Followed) -> bool:
     """A line that comes into view askew, and seems to pass well beside the vehicle, bends out of sight."""
-    swing = followed.lead * abs(followed.line.tangents[0, 1])
-    return swing > UNSEEN_SWING_M and abs(followed.state.lateral_offset) > UNSEEN_OFFSET_M
+    line, state = followed.line, followed.state
+    first = line.tangents[: max(int(line.stations.searchsorted(followed.lead)), 1), 1]
+    swing = followed.lead * np.abs(first).max()
+    return bool(swing > UNSEEN_SWING_M and abs(state.lateral_offset) > UNSEEN_OFFSET_M)
 
 
 def _is_branch(line: Trace, others: Iterable[Trace]) -> bool:
@@ -125,18 +128,17 @@ def _state_at_origin(line: Trace, lead: float) -> LaneState:
     norm = math.sqrt(max(1 + slope * slope - 4 * bend * height, 1e-9))
     offset, curvature = 2 * excess / (abs(gradient) + norm), 2 * bend / norm
     heading = -float(np.angle(gradient * direction * -1j))
-    return LaneState(True, *_allow_for_hidden_bend(offset, heading, curvature, lead))
+    return LaneState(True, offset, heading, curvature)
 
 
-def _allow_for_hidden_bend(
-    offset: float, heading: float, curvature: float, lead: float
-) -> tuple[float, float, float]:
+def _allow_for_hidden_bend(state: LaneState, lead: float) -> LaneState:
     """If the arc, carried back, points well off the vehicle's heading, it begins in the unseen stretch."""
+    heading, curvature = state.heading_error, state.curvature
     straight = heading / curvature if curvature else math.inf
     if not 0 < straight < 1.2 * lead or abs(heading) < 1.5 * HEADING_SPREAD:
-        return offset, heading, curvature
+        return state
     straight = min(straight, lead)
-    return offset + curvature * straight**2 / 2, heading - curvature * straight, 0.0
+    return LaneState(True, state.lateral_offset + curvature * straight**2 / 2, heading - curvature * straight)
 
 
 def _fit_arc(x: Array, y: Array, line: Trace, shortest: float, origin: complex) -> tuple[float, float, float]:

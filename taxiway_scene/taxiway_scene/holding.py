@@ -8,13 +8,14 @@ import numpy as np
 
 from lane_core.arrays import Array, Points
 from taxiway_scene.channels import Channels
-from taxiway_scene.sections import Sections
+from taxiway_scene.sections import RESOLVING_SCALE, Sections
+from taxiway_scene.top_view import LINE_WIDTH_M
 from taxiway_scene.traces import Trace, locate
 
 OFFSETS_M = np.arange(-2.6, 2.61, 0.1)
 BLURRED_SCALE = 2.0
 """With fewer pixels to a metre, paint is smeared beyond the offsets, so they are stretched."""
-PAINT_RATIO = 1.7
+PAINT_RATIO = 1.8
 """Four bars hold three times the paint of one centre line."""
 LENGTHS_M, DEPTH_M = (4.0, 90.0), 2.3
 SHALLOWEST_ANGLE = math.radians(50)
@@ -39,12 +40,13 @@ def find_holding_positions(
     lines: list[Trace], sections: Sections, channels: Channels
 ) -> tuple[list[Trace], set[int]]:
     """The middle line of each, and the indices of the lines that are its bars and dashes."""
-    paint, middles = _paint_across(sections, channels)
+    paint, plain, middles = _paint_across(sections, channels)
     bars: list[Trace] = []
     used: set[int] = set()
-    for index in np.flatnonzero(paint > PAINT_RATIO * paint.min()).tolist():
+    top = lines[0].view.row_below_horizon(2)
+    for index in np.flatnonzero(paint > PAINT_RATIO * plain.min()).tolist():
         line = lines[index]
-        if index in used or line.length < LENGTHS_M[0]:
+        if index in used or line.length < LENGTHS_M[0] or line.pixels[:, 1].min() < top:
             continue
         cos, sin, x, y = (
             cv2.fitLine(line.ground.astype(np.float32), cv2.DIST_L2, 0, 0.01, 0.01).ravel().tolist()
@@ -55,7 +57,7 @@ def find_holding_positions(
         if np.abs(local.imag).max() > DEPTH_M + 2 / line.scales.mean() or np.ptp(local.real) < LENGTHS_M[0]:
             continue
         ends = axis.points(np.array([local.real.min(), local.real.max()]))
-        guides = [lines[other] for other in np.flatnonzero(paint * PAINT_RATIO < paint[index])]
+        guides = [lines[other] for other in np.flatnonzero(plain * PAINT_RATIO < paint[index])]
         if np.ptp(local.real) < LENGTHS_M[1] and any(_crosses(guide, ends) for guide in guides):
             parts, first, last = _parts(lines, axis, local.real.min(), local.real.max())
             ground = axis.points(np.linspace(first, last, len(line)))
@@ -64,15 +66,17 @@ def find_holding_positions(
     return bars, used
 
 
-def _paint_across(sections: Sections, channels: Channels) -> tuple[Array, Array]:
-    """For each line, its typical amount of paint, and how far to its left the middle of that paint is."""
+def _paint_across(sections: Sections, channels: Channels) -> tuple[Array, Array, Array]:
+    """For each line: its amount of paint, that amount without enhancing dashes, and the paint's offset."""
     stretch = np.maximum(BLURRED_SCALE / sections.scales, 1.0)
     profiles = sections.yellowness(channels, OFFSETS_M, stretch)
     typical = np.sort(profiles.sum(axis=2) * stretch, axis=1)[:, 2:-4].mean(axis=1)
+    one_stripe = profiles.max(axis=(1, 2)) * LINE_WIDTH_M / (OFFSETS_M[1] - OFFSETS_M[0])
+    plain = np.where(sections.scales.max(axis=1) > RESOLVING_SCALE, np.minimum(typical, one_stripe), typical)
     mean = np.sort(profiles, axis=1)[:, 2:-2].mean(axis=1)
     painted = mean > 0.25 * mean.max(axis=1, keepdims=True)
     first, last = painted.argmax(axis=1), painted[:, ::-1].argmax(axis=1)
-    return typical, (OFFSETS_M[first] + OFFSETS_M[-1 - last]) / 2 * stretch.mean(axis=1)
+    return typical, plain, (OFFSETS_M[first] + OFFSETS_M[-1 - last]) / 2 * stretch.mean(axis=1)
 
 
 def _crosses(guide: Trace, ends: Points) -> bool:

@@ -15,7 +15,6 @@ LEAST_CONTRAST_AT_HORIZON = 36.0
 """There, a strip of grass is as thin as a line."""
 AIRCRAFT_WHITE = 205.0
 POST_CLEARANCE_M = 2.5
-ROW_BLOCK = 8
 LONGEST_GAP_M = {"yellow": 14.0, "white": 30.0}
 SHORTEST_LINE_M = {"yellow": 1.5, "white": 8.0}
 SHORTEST_LINE_SHARE = 0.019
@@ -46,11 +45,10 @@ def white_lines(
     if not tracks:
         return []
     lighter, scale = marks["lighter"], marks["scale"]
+    sunlit = channels.row_levels.lit[marks["y"].astype(int)]  # A gap between two shadows is no brighter.
     coverage = np.minimum(0.5 * scale / BLUR_PX, 1.0)
     clean = (marks["darker"] > (0.85 - 0.2 * coverage) * lighter) & (marks["width"] > 0.1 * scale)
-    clean &= marks["brightness"] > np.maximum(lighter, _sunlit(channels, marks["y"])) * (
-        1.06 + 0.16 * coverage
-    )
+    clean &= marks["brightness"] > np.maximum(lighter, sunlit) * (1.06 + 0.16 * coverage)
     clean &= (marks["y"] > view.row_below_horizon(2)) & (scale > FAINTEST_WHITE_SCALE)
     pieces = [
         piece
@@ -61,16 +59,6 @@ def white_lines(
     lines = join(without_twins(pieces, yellow), channels, LONGEST_GAP_M["white"])
     brightest = _brightest_pavement(yellow)
     return [line for line in lines if _is_substantial(line, "white") and line.darker_side < brightest]
-
-
-def _sunlit(channels: Channels, rows: Array) -> Array:
-    """How bright the lit pavement is around these rows. A gap between two shadows is no brighter."""
-    grid = np.s_[::ROW_BLOCK, :: max(channels.grass.shape[1] // 128, 1)]
-    paved = channels.grass[grid] == 0
-    ranked = np.sort(channels.smooth[grid][..., 2] * paved, axis=1)
-    levels = ranked[np.arange(len(ranked)), -1 - paved.sum(axis=1) // 4]
-    # A white line across the view fills its own rows, but not the next ones.
-    return np.minimum(levels, np.roll(levels, -1))[(rows / ROW_BLOCK).astype(int)]
 
 
 def _is_post(line: Trace) -> bool:

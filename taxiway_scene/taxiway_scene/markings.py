@@ -7,13 +7,11 @@ import numpy as np
 from lane_core.arrays import Array, Points
 from taxiway_scene.channels import Channels
 from taxiway_scene.holding import find_holding_positions
-from taxiway_scene.sections import Sections
+from taxiway_scene.sections import RESOLVING_SCALE, Sections
 from taxiway_scene.traces import Trace, locate
 
 STRIPE_OFFSETS_M = np.arange(-0.75, 0.76, 0.05)
 VERGE_OFFSETS_M = np.arange(-12.0, 12.1, 1.0)
-RESOLVING_SCALE = 10.0
-"""Pixels to a metre at which the two stripes of an edge marking can be told apart."""
 BROADEST_LINE_M = 1.0
 WIDEST_SHOULDER_M = 5.0
 BEACON_SETBACK_M = 3.6

@@ -6,6 +6,7 @@ import numpy as np
 
 from lane_core.arrays import Array
 from taxiway_scene.compiled import compiled
+from taxiway_scene.top_view import TopView
 
 MARK = np.dtype(
     [
@@ -26,9 +27,10 @@ MOST_MARKS = 32_000
 REACH_PX = 3
 
 
-def nearest_marks(marks: Array, shape: tuple[int, int]) -> Array:
+def nearest_marks(marks: Array, view: TopView) -> Array:
     """For each pixel of the strip, the index of the nearest mark, or −1 where none is within reach."""
-    nearest = np.full(shape, -1, np.int16)
+    nearest = view.scratch("nearest", np.int16)
+    nearest.fill(-1)
     _distance_transform(marks, nearest)
     return nearest
 
@@ -36,7 +38,7 @@ def nearest_marks(marks: Array, shape: tuple[int, int]) -> Array:
 @compiled
 def closeness(distance: float, width: float) -> float:
     """The line-width map's value at this many pixels from the middle of a line."""
-    spread = 1.0 + (distance / (1.1 + 0.12 * width)) ** 2
+    spread = 1.0 + (distance / (1.1 + min(0.1 * width, 1.5))) ** 2
     return 1.0 / (spread * spread)
 
 
@@ -60,7 +62,7 @@ def _distance_transform(marks: Array, nearest: Array) -> None:
     for index in range(len(marks)):
         x, y = marks[index].x, marks[index].y
         xs[index], ys[index] = x, y
-        reach = REACH_PX + min(int(0.1 * marks[index].width), 3)
+        reach = REACH_PX + min(int(0.12 * marks[index].width), 5)
         column, row = math.floor(x + 0.5), math.floor(y + 0.5)
         for v in range(max(row - reach, 0), min(row + reach + 1, height)):
             for u in range(max(column - reach, 0), min(column + reach + 1, width)):

@@ -20,7 +20,7 @@ YELLOW_SHARE, WHITE_SHARE = 0.14, 0.22
 # Strength is contrast as a share of brightness, had the line filled a pixel. Sound yellow paint has
 # 0.6 to 3; colour fringes, cockpit trim and strips of far grass have up to 0.3.
 LEAST_STRENGTH, LEAST_CONTRAST = 0.33, 13.0
-BLOCK_PX, ECHO_SHARE = 8, 0.12
+ECHO_BLOCK_PX, ECHO_SHARE = 8, 0.12
 LIGHTEST_WEIGHT = 0.12
 
 
@@ -31,8 +31,8 @@ def find_paint(channels: Channels, view: TopView, color: PaintColor) -> Array:
 
 def paint_ridges(channels: Channels, view: TopView, color: PaintColor) -> Array:
     if color == "yellow":
-        return find_ridges(channels, channels.paint, view, max(3.0 * channels.noise, 4.0), YELLOW_SHARE)
-    return find_ridges(channels, channels.blue, view, max(2.0 * channels.noise, 8.0), WHITE_SHARE)
+        return find_ridges(channels, channels.paint, view, max(3.2 * channels.noise, 4.0), YELLOW_SHARE)
+    return find_ridges(channels, channels.blue, view, max(2.5 * channels.noise, 12.0), WHITE_SHARE)
 
 
 def weigh(ridges: Array, channels: Channels, color: PaintColor) -> Array:
@@ -52,9 +52,10 @@ def sobel_weights(marks: Array) -> Array:
 def _contrast_weights(marks: Array, channels: Channels) -> Array:
     """Low where a mark is fainter than paint would be, or is an echo of stronger paint nearby."""
     contrast, lighter = marks["contrast"], marks["lighter"]
-    rows, columns = (marks["y"] / BLOCK_PX).astype(int), (marks["x"] / BLOCK_PX).astype(int)
+    rows, columns = (marks["y"] / ECHO_BLOCK_PX).astype(int), (marks["x"] / ECHO_BLOCK_PX).astype(int)
     coverage = np.minimum(0.25 * marks["scale"] / marks["width"] + 0.1, 1.0)
-    needed = np.maximum(LEAST_STRENGTH * (lighter + 10) * coverage, LEAST_CONTRAST) * _clutter(channels)[rows]
+    needed = np.maximum(LEAST_STRENGTH * (lighter + 10) * coverage, LEAST_CONTRAST)
+    needed *= channels.row_levels.contrast[marks["y"].astype(int)]
     # Paint lies between pavement and pavement. A glint on a pillar or a cowl has unlike sides.
     needed *= np.clip(2.2 - 2 * marks["darker"] / (lighter + 1), 1.0, 1.8)
     # A strip of far grass is yellower than pavement too, but darker.
@@ -63,12 +64,6 @@ def _contrast_weights(marks: Array, channels: Channels) -> Array:
     np.maximum.at(strongest.ravel(), rows * strongest.shape[1] + columns, contrast)
     echo = ECHO_SHARE * cv2.dilate(strongest, np.ones((3, 3), np.uint8))[rows, columns]
     return np.clip(contrast / np.maximum(needed, echo) - 0.5, 0, 1)
-
-
-def _clutter(channels: Channels) -> Array:
-    """From 0.15 to 1, for each block of rows: its contrast. Fog takes that from paint and clutter alike."""
-    red = channels.smooth[::BLOCK_PX, :: max(channels.smooth.shape[1] // 48, 1), 2]
-    return np.clip(2 - 2 * (red.min(axis=1) + 10.0) / (red.max(axis=1) + 10.0), 0.15, 1).astype(np.float32)
 
 
 def color_weights(marks: Array, color: PaintColor, noise: float) -> Array:

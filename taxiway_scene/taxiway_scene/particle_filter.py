@@ -25,6 +25,8 @@ HEADING_NOISE, CURVATURE_NOISE, POSITION_NOISE_PX = 0.035, 0.008, 0.45
 BOLDNESS = (0.25, 0.5, 1.0, 3.0)
 """Particles take turns at these multiples of the noise, so a cluster is both steady and ready for a bend."""
 LONGEST_STEP_M, SHORTEST_STEP_PX = 3.0, 1.5
+LONGEST_EXTRA_STRIDE_PX = 8.0
+"""Broad paint is walked in longer steps."""
 TIGHTEST_RADIUS_M = 4.0
 UNSUPPORTED_WEIGHT = 0.02
 LEAST_SURVIVAL = 0.06
@@ -49,9 +51,12 @@ class Walk(NamedTuple):
 def walk(marks: Array, view: TopView, particles: int, stride: float = 4.0, record: bool = False) -> Walk:
     """`stride` is the length of a step in the strip, in pixels."""
     seeds = np.flatnonzero(marks["weight"] > BIRTH_WEIGHT)
+    if not len(seeds):
+        return Walk([], np.empty((0, 3)))
     births = seeds[np.argsort(marks["y"][seeds], kind="stable")]
     steps, trail = np.empty(MOST_STEPS, STEP), np.zeros((MOST_STEPS * record, particles, 3), np.float32)
-    nearest, claims = nearest_marks(marks, view.shape), np.zeros(view.shape, np.uint8)
+    nearest, claims = nearest_marks(marks, view), view.scratch("claims", np.uint8)
+    claims.fill(_FREE)
     cloud, homographies = np.empty((2, particles), PARTICLE), np.array([view.to_strip, view.to_ground])
     ends, spent = _walk_all(births, marks, nearest, claims, homographies, cloud, stride, steps, trail, _NOISE)
     return Walk([steps[start:end] for start, end in pairwise(ends.tolist())], trail[:spent].reshape(-1, 3))
@@ -136,7 +141,7 @@ def _follow(
     likelihoods, found, pixels = np.empty(count), np.empty(count, np.int64), np.empty((count, 2))
     first, gap, gap_steps, shared = end - 1, 0.0, 0, 0
     while spent < MOST_STEPS - 1:
-        pace = stride + 0.25 * marks[steps[end - 1].mark].width
+        pace = stride + min(0.25 * marks[steps[end - 1].mark].width, LONGEST_EXTRA_STRIDE_PX)
         draws = noise[(spent * 131) % (len(noise) - 3 * count) :]
         length, u, v = _predict(particles, to_strip, to_ground, pace, draws)
         if not (-2 < u < nearest.shape[1] + 1 and -2 < v < nearest.shape[0] + 1):
@@ -183,7 +188,7 @@ def _predict(
     speed = math.sqrt(du * du + dv * dv)
     length = min(pace / speed, max(LONGEST_STEP_M, SHORTEST_STEP_PX / speed))
     aside_x, aside_y = transform_step(to_ground, u, v, -dv / speed, du / speed)
-    spread, limit = math.sqrt(length), 1 / TIGHTEST_RADIUS_M
+    spread, limit = math.sqrt(length + 0.2), 1 / TIGHTEST_RADIUS_M
     for i in range(len(particles)):
         particle, boldness = particles[i], BOLDNESS[i % 4]
         curvature = particle.curvature + CURVATURE_NOISE * spread * boldness * draws[3 * i]

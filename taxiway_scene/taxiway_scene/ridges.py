@@ -15,7 +15,8 @@ from taxiway_scene.top_view import TopView
 
 # Pavement is looked for at two distances: beside one stripe, and beside a group of them.
 BESIDE_STRIPE_M, BESIDE_GROUP_M = 0.25, 1.4
-WIDEST_M = 2.4
+NARROWEST_M, WIDEST_M = 0.15, 2.4
+UNREACHABLE = 10_000
 FRINGE_RATIO = 2.0
 OUTRIDER_WEIGHT = 0.45
 """Too light for a cluster to be born there, but enough to follow the branches of a fork."""
@@ -24,34 +25,30 @@ BLUR_PX = 2.0
 
 
 def find_ridges(channels: Channels, plane: Array, view: TopView, floor: float, share: float) -> Array:
-    """A ridge must rise by `floor` levels, and by `share` of the brightness if it fills a pixel."""
-    found = []
-    for scales, (dx, dy) in ((view.columns_per_metre, (1, 0)), (view.rows_per_metre, (0, 1))):
+    """A ridge must rise by `floor` levels, and by `share` of its row's brightness if it fills a pixel."""
+    typical = channels.row_levels.dim
+    yellow, smooth, found = channels.yellow, channels.smooth, []
+    for scales, dx, dy in ((view.columns_per_metre, 1, 0), (view.rows_per_metre, 0, 1)):
         flanks = (scales[:, None] * (BESIDE_STRIPE_M, BESIDE_GROUP_M) + (2.5, 5.0)).astype(np.int64)
-        peaks = np.empty(plane.shape, np.bool_)
-        step = dx + dy * plane.shape[1]
-        rise = int(256 * share * (plane is channels.blue))
-        _flag_peaks(plane.ravel(), channels.grass.ravel(), flanks * step, step, int(floor), rise, peaks)
-        places = np.flatnonzero(peaks)
-        places = places[:: len(places) // (4 * MOST_MARKS) + 1].copy()
+        floors = np.maximum(share * typical * np.minimum(NARROWEST_M * scales / BLUR_PX, 1), floor)
+        if dx:  # Every second row is plenty for a line that is several pixels wide.
+            floors[1::2][scales[1::2] * NARROWEST_M > BLUR_PX] = UNREACHABLE
+        peaks, step = view.scratch("flags", np.bool_), dx + dy * plane.shape[1]
+        _flag_peaks(plane.ravel(), channels.grass.ravel(), flanks * step, step, floors, peaks)
+        places = places_of(peaks, 4 * MOST_MARKS)
         marks = np.empty(min(len(places), MOST_MARKS // 2), MARK)
-        count = _measure(
-            places,
-            plane,
-            channels.yellow,
-            channels.smooth,
-            dx,
-            dy,
-            flanks,
-            view.to_ground,
-            floor,
-            share,
-            marks,
-        )
-        marks = marks[:count]
+        marks = marks[
+            : _measure(places, plane, yellow, smooth, dx, dy, flanks, view.to_ground, floors, marks)
+        ]
         marks["weight"] = np.where(_outriders(marks, dx), OUTRIDER_WEIGHT, 1.0)
         found.append(marks.view(np.float32))
     return np.concatenate(found).view(MARK)
+
+
+def places_of(flags: Array, most: int) -> Array:
+    """The flat indices of the flagged pixels, thinned evenly to bound the time spent on them."""
+    places = np.flatnonzero(flags)
+    return np.ascontiguousarray(places[:: len(places) // most + 1])
 
 
 def _outriders(marks: Array, along_rows: int) -> Array:
@@ -84,23 +81,19 @@ def shifted_row(flat: Array, start: int, shift: int, width: int) -> Array:
 
 
 @compiled
-def _flag_peaks(
-    plane: Array, grass: Array, flanks: Array, step: int, floor: int, rise: int, peaks: Array
-) -> None:
+def _flag_peaks(plane: Array, grass: Array, flanks: Array, step: int, floors: Array, peaks: Array) -> None:
     """A test without branches, which the compiler runs on many pixels at once."""
     height, width = peaks.shape
-    floor16, rise16 = np.int16(floor), np.int16(rise >> 2)
     for row in range(height):
         start, near, far = row * width, flanks[row, 0], flanks[row, 1]
-        here, flags = plane[start : start + width], peaks[row]
+        here, flags, floor = plane[start : start + width], peaks[row], np.int16(floors[row])
         before, after = shifted_row(plane, start, -step, width), shifted_row(plane, start, step, width)
         a1, a2 = shifted_row(plane, start, -near, width), shifted_row(plane, start, -far, width)
         b1, b2 = shifted_row(plane, start, near, width), shifted_row(plane, start, far, width)
         g1, g2 = shifted_row(grass, start, -near, width), shifted_row(grass, start, -far, width)
         h1, h2 = shifted_row(grass, start, near, width), shifted_row(grass, start, far, width)
         for i in range(width):
-            base = max(min(a1[i], a2[i]), min(b1[i], b2[i]))
-            needed = np.int16(base + floor16 + np.int16(np.int16(base * rise16) >> 6))
+            needed = np.int16(max(min(a1[i], a2[i]), min(b1[i], b2[i])) + floor)
             paved = ((g1[i] & g2[i]) | (h1[i] & h2[i])) == 0
             flags[i] = (here[i] > needed) & (here[i] >= before[i]) & (here[i] > after[i]) & paved
 
@@ -118,10 +111,8 @@ def _flank(plane: Array, x: int, y: int, dx: int, dy: int, near: int, far: int) 
 def _is_fringe(plane: Array, x: int, y: int, dx: int, dy: int, reach: int, level: float) -> bool:
     """Compression leaves faint echoes beside strong paint."""
     for distance in range(-reach, reach + 1, 2):
-        u, v = (
-            min(max(x + distance * dx, 0), plane.shape[1] - 1),
-            min(max(y + distance * dy, 0), len(plane) - 1),
-        )
+        u = min(max(x + distance * dx, 0), plane.shape[1] - 1)
+        v = min(max(y + distance * dy, 0), plane.shape[0] - 1)
         if plane[v, u] > level:
             return True
     return False
@@ -154,8 +145,7 @@ def _measure(
     dy: int,
     flanks: Array,
     to_ground: Array,
-    floor: float,
-    share: float,
+    floors: Array,
     marks: Array,
 ) -> int:
     """Fill `marks` from the peaks that have a line's profile, nearest first, and return how many."""
@@ -166,7 +156,7 @@ def _measure(
         ax, ay = _flank(plane, x, y, -dx, -dy, near, far)
         bx, by = _flank(plane, x, y, dx, dy, near, far)
         contrast = float(plane[y, x] - max(plane[ay, ax], plane[by, bx]))
-        if contrast <= floor or count == len(marks):
+        if contrast <= floors[y] or count == len(marks):
             continue
         level = plane[y, x] - contrast / 2
         if _is_fringe(plane, x, y, dx, dy, min(near + 5, 14), plane[y, x] + FRINGE_RATIO * contrast):
@@ -189,20 +179,17 @@ def _measure(
         ax, ay = _flank(yellow, x, y, -dx, -dy, near, far)
         bx, by = _flank(yellow, x, y, dx, dy, near, far)
         pavement = (brightness(smooth, ax, ay) + brightness(smooth, bx, by)) / 2
-        least = max(floor, share * pavement * min(0.15 * scale / BLUR_PX, 1.0))
-        if contrast < least or not 0.9 < width < WIDEST_M * scale + 2 * BLUR_PX:
+        if not 0.9 < width < WIDEST_M * scale + 2 * BLUR_PX:
             continue
         mark = marks[count]
         mark.x, mark.y = x + dx * (ahead - behind) / 2, y + dy * (ahead - behind) / 2
         mark.nx, mark.ny, mark.width, mark.scale = nx, ny, width, scale
-        one, other = (
-            brightness(smooth, x - far * dx, y - far * dy),
-            brightness(smooth, x + far * dx, y + far * dy),
-        )
+        one = brightness(smooth, x - far * dx, y - far * dy)
+        other = brightness(smooth, x + far * dx, y + far * dy)
         mark.darker, mark.lighter = min(one, other), max(one, other)
         mark.contrast, mark.brightness = contrast, smooth[y, x, 2]
         # A clean stripe of the least contrast has a gradient of about a third of it on each flank.
-        mark.sobel = 1.5 * math.hypot(rise_x - fall_x, rise_y - fall_y) / least
+        mark.sobel = 1.5 * math.hypot(rise_x - fall_x, rise_y - fall_y) / floors[y]
         mark.blue = _balanced(smooth, x, y, ax, ay, bx, by, 0, pavement)
         mark.green = _balanced(smooth, x, y, ax, ay, bx, by, 1, pavement)
         mark.red = _balanced(smooth, x, y, ax, ay, bx, by, 2, pavement)

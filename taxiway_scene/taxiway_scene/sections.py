@@ -9,6 +9,8 @@ from taxiway_scene.traces import Trace
 
 SECTIONS = 14
 """Evenly spread along each line."""
+RESOLVING_SCALE = 10.0
+"""Pixels to a metre at which neighbouring stripes can be told apart."""
 
 
 class Sections:

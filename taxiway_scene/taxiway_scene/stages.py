@@ -21,7 +21,7 @@ SURVIVING, DYING = (0, 255, 0), (0, 0, 255)
 def draw_stages(pipeline: TaxiwayPipeline, frame: Frame, scene: TaxiwayScene) -> Image:
     """The top view with the results, the three maps of yellow paint, their product, and the particles."""
     strip, view = pipeline.look_down(frame)
-    channels = split_channels(strip)
+    channels = split_channels(strip, view)
     ridges = paint_ridges(channels, view, "yellow")
     marks = weigh(ridges, channels, "yellow")
     top = _shrunk(view.render(strip))
@@ -42,7 +42,7 @@ def draw_stages(pipeline: TaxiwayPipeline, frame: Frame, scene: TaxiwayScene) ->
 
 def _map(marks: Array, values: Array, view: TopView, spread: bool) -> Image:
     """Each pixel takes its nearest mark's value, falling off with the distance if `spread`."""
-    nearest = nearest_marks(marks, view.shape)
+    nearest = nearest_marks(marks, view)
     rows, columns = np.nonzero(nearest >= 0)
     found = nearest[rows, columns]
     distances = np.hypot(columns - marks["x"][found], rows - marks["y"][found])

@@ -64,6 +64,7 @@ class TopView:
         optical = mount.rotation.T @ np.column_stack([np.eye(3)[:, :2], -mount.position])
         self.to_strip = np.array([[1, 0, 0], [0, 1, -in_range[0]], [0, 0, 1.0]]) @ lens.matrix @ optical
         self.to_ground = np.ascontiguousarray(np.linalg.inv(self.to_strip))
+        self._scratch: dict[str, Array] = {}
         self._maps = None if upright == self._shrunk else self._straightening()
 
     def strip(self, image: Image) -> Image:
@@ -76,6 +77,12 @@ class TopView:
     def row_below_horizon(self, degrees: float) -> int:
         """Near the horizon, a pitch that is slightly wrong brings buildings and trees into the strip."""
         return int(self._descents.searchsorted(math.sin(math.radians(degrees))))
+
+    def scratch(self, purpose: str, dtype: type, *depth: int) -> Array:
+        """An array of the strip's size, kept between frames: fresh pages cost more than most of the maps."""
+        if purpose not in self._scratch:
+            self._scratch[purpose] = np.empty((*self.shape, *depth), dtype)
+        return self._scratch[purpose]
 
     def ground(self, strip_points: Points) -> Points:
         return _transform(self.to_ground, strip_points)

@@ -89,7 +89,7 @@ def test_a_frame_full_of_lines_takes_a_bounded_number_of_steps():
     image = np.full((960, 1280, 3), 90, np.uint8)
     image[:, ::14] = image[::14] = (30, 200, 240)
     view = TopView(A380_FIN_CAMERA)
-    marks = find_paint(split_channels(view.strip(image)), view, "yellow")
+    marks = find_paint(split_channels(view.strip(image), view), view, "yellow")
     walked = len(particle_filter.walk(marks, view, 32, record=True).particles) / 32
     assert 1000 < walked <= particle_filter.MOST_STEPS + 1
     assert len(TaxiwayPipeline().process(Frame(image, camera=A380_FIN_CAMERA)).lines) <= 100
