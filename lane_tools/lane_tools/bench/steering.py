@@ -9,18 +9,19 @@ from lane_sim.tracks import START_STATION_M, make_track
 from lane_sim.vehicle import CAR_CAMERA
 from lane_tools.bench.timing import Bench, Figure
 from steering_control.logs import UDACITY_FRAME_SIZE
-from steering_control.pipeline import SteeringModel, SteeringPipeline
+from steering_control.pipeline import SteeringModel, SteeringPipeline, SteeringSettings, choose_model
 
 SPEED_UP_TARGET = 3.0
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    track, pipeline = make_track("winding", 0, 400), SteeringPipeline()
-    pose, frames = track.road.centre.pose_at(START_STATION_M), {}
+    track = make_track("winding", 0, 400)
+    pose, jobs = track.road.centre.pose_at(START_STATION_M), {}
     for name, size in {"320×160": UDACITY_FRAME_SIZE, **bench.sizes}.items():
         camera = CAR_CAMERA.resized(*size)
-        frames[name] = Frame(Renderer(camera, track.look).render(track.world, pose), camera=camera)
-        (taken,) = bench.milliseconds(partial(pipeline.process, frames[name]))
+        frame = Frame(Renderer(camera, track.look).render(track.world, pose), camera=camera)
+        jobs[name] = partial(SteeringPipeline(SteeringSettings(model=choose_model(frame))).process, frame)
+        (taken,) = bench.milliseconds(jobs[name])
         yield Figure(f"frame to command, {name}", taken, "ms")
 
     import torch
@@ -36,9 +37,8 @@ def run(bench: Bench) -> Iterator[Figure]:
         return [output.item() for output in network(view[None])]
 
     for name in ("320×160", "720p"):
-        frame = frames[name]
-        model = pipeline.process(frame).model
-        ours, theirs = bench.milliseconds(partial(pipeline.process, frame), partial(in_torch, model, frame))
+        result = jobs[name]()
+        ours, theirs = bench.milliseconds(jobs[name], partial(in_torch, result.model, result.frame))
         yield Figure(
             f"frame to command against eager torch, {name}", theirs / ours, "×", at_least=SPEED_UP_TARGET
         )
