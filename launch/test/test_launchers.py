@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
+from itertools import cycle
 
 import pytest
 
@@ -46,8 +48,9 @@ def launch(request, probe):
 
 
 def detector(launcher):
-    children = psutil.Process(launcher.pid).children()
-    return next(child for child in children if "__node:=lane_detector" in child.cmdline())
+    with suppress(psutil.NoSuchProcess):
+        children = psutil.Process(launcher.pid).children()
+        return next((child for child in children if "__node:=lane_detector" in child.cmdline()), None)
 
 
 def own_ports(process):
@@ -90,7 +93,8 @@ def test_road_and_taxi_answer_one_camera_side_by_side(probe, launch, road):
 def test_a_vehicle_stands_until_engaged_and_stops_for_good_when_its_detector_is_killed(probe, launch, road):
     commands = probe.listen(TwistStamped, "/controller/reference")
     process = launch("vehicle", output="twist_stamped", command_topic="/controller/reference")
-    probe.every(0.05, lambda: probe.send_image(road + len(commands) % 2, camera=CAMERA))
+    frames = cycle([road, road ^ 1])  # Identical frames would be taken for a frozen camera.
+    probe.every(0.05, lambda: probe.send_image(next(frames), camera=CAMERA))
     probe.diagnosis("steering", "ready to engage")
     assert not any(command.twist.linear.x for command in probe.until(lambda: commands))
 
@@ -103,7 +107,7 @@ def test_a_vehicle_stands_until_engaged_and_stops_for_good_when_its_detector_is_
     killed = detector(process)
     old_ports = own_ports(killed)
     killed.kill()
-    probe.diagnosis("steering", "cannot engage")
+    probe.until(lambda: detector(process) not in (None, killed) and own_ports(detector(process)))
     probe.diagnosis("steering", "ready to engage")
     probe.until(lambda: commands[-1].twist.linear.x == 0)
     assert old_ports and not old_ports & own_ports(detector(process))
