@@ -55,7 +55,8 @@ def _on_openvino(model: Model, settings: InferenceSettings) -> Run:
     compiled = core.compile_model(core.read_model(model.graph), "CPU", options)
     request = compiled.create_infer_request()
     pixels = request.get_input_tensor().data[0]
-    outputs = {port.any_name: request.get_tensor(port).data[0] for port in compiled.outputs}
+    # An output also inherits the names of whatever was fused into it.
+    outputs = {name: request.get_tensor(port).data[0] for port in compiled.outputs for name in port.names}
 
     def run(image: Image) -> dict[str, Array]:
         pixels[...] = image

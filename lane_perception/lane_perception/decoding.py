@@ -14,7 +14,9 @@ SAME_LANE_DISTANCE = 0.014
 SAME_LANE_SHARE = 0.75
 # A step this much unlike its neighbours, as a fraction of the width, is a jump to another lane.
 JUMP = 0.035
-START_WEIGHT = 0.3
+# Lanes that are this far apart in their far halves are the branches of a fork.
+FORK_GAP = 0.015
+START_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def decode(outputs: Mapping[str, Array], size: tuple[int, int], min_confidence: 
         if not confidence[index] >= min_confidence:
             break
         x = _trace(outputs["x"][index].astype(float), outputs["extent"][index])
-        if x is not None and not any(same_lane(x, other) for other in kept):
+        if x is not None and not any(same_lane(x, other) and not _forks(x, other) for other in kept):
             kept.append(x)
             detections.append(Detection(to_pixels(x, size), float(confidence[index])))
     return detections
@@ -56,17 +58,26 @@ def _trace(x: Array, extent: Array) -> Array | None:
 
 
 def same_lane(x: Array, other: Array) -> bool:
-    """Whether two lanes, as fractions of the width in each row, coincide. Forks part for long enough."""
+    """Whether two lanes, as fractions of the width in each row, mostly coincide."""
     gaps = np.abs(x - other)
     shorter = min(np.count_nonzero(x == x), np.count_nonzero(other == other))
-    # A lane that runs nearly level is far away along a row even when it is close.
-    slant = np.abs(np.diff(x))
-    slant = slant[slant == slant].mean()
-    return bool(np.count_nonzero(gaps < SAME_LANE_DISTANCE + slant) >= SAME_LANE_SHARE * shorter)
+    return bool(np.count_nonzero(gaps < SAME_LANE_DISTANCE + _slant(x)) >= SAME_LANE_SHARE * shorter)
+
+
+def _forks(x: Array, other: Array) -> bool:
+    gaps = np.abs(x - other)
+    gaps = gaps[gaps == gaps]
+    return bool(np.count_nonzero(gaps[: len(gaps) // 2] > FORK_GAP + _slant(x)) >= FEWEST_ROWS)
+
+
+def _slant(x: Array) -> float:
+    """The mean step from row to row. A nearly level lane is far away along a row even when it is close."""
+    steps = np.abs(x[1:] - x[:-1])
+    return float(steps[steps == steps].mean())
 
 
 def to_pixels(x: Array, size: tuple[int, int]) -> Points:
-    """A lane given row by row, as points from near to far. It goes on to the frame's edge if that is close."""
+    """A lane given row by row, as points from near to far, taken to the frame's edge if that is close."""
     rows = np.flatnonzero(x == x)[::-1]
     points = np.column_stack([x[rows], (rows + 0.5) / len(x)]) * size - 0.5
     corner = np.array(size) - 1.0

@@ -19,7 +19,7 @@ SHIPPED_MODELS = Path(__file__).parent / "models"
 
 class DetectorSettings(InferenceSettings):
     model: str = Field("default", description="default, erf, or the path of a model file.")
-    min_confidence: float = Field(0.45, ge=0.01, le=1, description="Weaker lanes are dropped.")
+    min_confidence: float = Field(0.52, ge=0.01, le=1, description="Weaker lanes are dropped.")
 
 
 class Runner(Protocol):

@@ -28,7 +28,7 @@ def test_a_lane_runs_from_the_frames_edge_into_the_distance():
 
 
 def test_a_duplicate_goes_and_a_fork_stays():
-    branch = STRAIGHT + np.maximum(0.8 - ROWS, 0)
+    branch = STRAIGHT + np.maximum(0.62 - ROWS, 0) / 2
     assert len(decode(candidates(STRAIGHT, STRAIGHT + 0.005), SIZE, 0.5)) == 1
     assert len(decode(candidates(STRAIGHT, branch), SIZE, 0.5)) == 2
 

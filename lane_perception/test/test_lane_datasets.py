@@ -28,7 +28,9 @@ def coco(category, *polygons):
 # The label file comes first.
 LAYOUTS = {
     "tusimple": {
-        "label_data.json": '{"lanes": [[-2, 200, 150, 100]], "h_samples": [0, 100, 200, 300], "raw_file": "a.jpg"}',
+        "label_data.json": json.dumps(
+            {"lanes": [[-2, 200, 150, 100]], "h_samples": [0, 100, 200, 300], "raw_file": "a.jpg"}
+        ),
         "a.jpg": "",
     },
     "culane": {"c/a.lines.txt": "100 300 150 200 200 100 \n", "list/train.txt": "/c/a.jpg\n", "c/a.jpg": ""},

@@ -16,7 +16,7 @@ from lane_perception.network.weights import describe, load_weights, save_weights
 from lane_perception.training.examples import Source
 from lane_perception.training.export import calibration_images, export
 from lane_perception.training.loop import Schedule, lane_training
-from lane_perception.training.self_labels import self_label
+from lane_perception.training.self_labels import DOUBTFUL, self_label
 from lane_tools.rendered_lanes import FIRST_TRAINING_SEED, render_dataset
 
 TRAINING_DATA = (
@@ -26,12 +26,14 @@ TRAINING_DATA = (
 TERMS = (
     "Non-commercial research only: the training data carries that limit, and some of it states no licence."
 )
-RENDERED_SCENES = 24_000
+RENDERED_SCENES = 14_000
 SCHEDULES = {
-    "first_teacher": Schedule(steps=8000, batch_size=32, learning_rate=8e-4),
-    "second_teacher": Schedule(steps=4000, batch_size=32, learning_rate=5e-4, seed=1),
-    "default": Schedule(steps=16000, batch_size=64, learning_rate=2e-3, seed=2),
-    "erf": Schedule(steps=8000, batch_size=32, learning_rate=2e-3, seed=3),
+    "first_teacher": Schedule(steps=2060, batch_size=32, learning_rate=8e-4),
+    "second_teacher": Schedule(steps=2010, batch_size=32, learning_rate=5e-4, seed=1),
+    "first_default": Schedule(steps=4840, batch_size=64, learning_rate=2e-3, seed=2),
+    "default": Schedule(steps=7060, batch_size=64, learning_rate=1.5e-3, seed=3),
+    "first_erf": Schedule(steps=3080, batch_size=24, learning_rate=2e-3, seed=4),
+    "erf": Schedule(steps=1290, batch_size=24, learning_rate=1e-3, seed=5),
 }
 # The pool's most varied frames, with night, rain and city traffic, are drawn more often.
 VARIED_POOLS = ("bdd100k", "curvelanes")
@@ -46,12 +48,14 @@ class Recipe:
     """Shortens every stage, for a trial."""
 
     def run(self) -> None:
-        first = self.train("first_teacher", "teacher", self.first_sources())
-        second = self.train("second_teacher", first, self.sources(self.self_labels(first)))
-        sources = self.sources(self.self_labels(second))
+        teacher = self.train("first_teacher", "teacher", self.first_sources())
+        first_round = self.sources(self.self_labels(teacher))
+        teacher = self.train("second_teacher", teacher, first_round)
+        second_round = self.sources(self.self_labels(teacher))
         for name, architecture in (("default", "slim"), ("erf", "erf")):
-            network, info = load_weights(str(self.train(name, architecture, sources)))
-            calibration = calibration_images([source.samples for source in sources])
+            student = self.train(f"first_{name}", architecture, first_round)
+            network, info = load_weights(str(self.train(name, student, second_round)))
+            calibration = calibration_images([source.samples for source in second_round])
             export(network, info, self.folder / f"{name}.onnx", calibration)
 
     def train(self, stage: str, start: str | Path, sources: list[Source]) -> Path:
@@ -71,27 +75,23 @@ class Recipe:
 
     def sources(self, self_labelled: list[Sample]) -> list[Source]:
         ego, pool = self_labelled[: len(self.ego)], self_labelled[len(self.ego) :]
-        return [
+        mix = [
             *self.labelled,
             Source("ego", ego, 0.13),
             Source("varied pool", [s for s in pool if s.image.parent.name in VARIED_POOLS], 0.19),
             Source("pool", [s for s in pool if s.image.parent.name not in VARIED_POOLS], 0.2),
         ]
+        return [source for source in mix if source.samples]
 
     def self_labels(self, teacher: Path) -> list[Sample]:
         labels = teacher.with_suffix(".jsonl")
         if not labels.exists():
-            detector = self.teacher(teacher)
+            backend = "cuda" if torch.cuda.is_available() else "auto"
+            settings = {"model": str(teacher), "backend": backend, "min_confidence": DOUBTFUL}
+            detector = LaneDetector(DetectorSettings.checked(settings))
             samples = track(self.ego + self.pool, "Labelling")
             write_native((self_label(detector, sample) for sample in samples), labels)
         return read_native(labels)
-
-    @staticmethod
-    def teacher(weights: Path) -> LaneDetector:
-        backend = "cuda" if torch.cuda.is_available() else "auto"
-        return LaneDetector(
-            DetectorSettings.checked({"model": str(weights), "backend": backend, "min_confidence": 0.2})
-        )
 
     @cached_property
     def labelled(self) -> list[Source]:

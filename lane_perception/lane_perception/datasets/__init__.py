@@ -28,7 +28,7 @@ def open_dataset(path: Path, split: Split) -> Dataset:
     samples = [sample for _, found in parts for sample in found]
     if not samples:
         raise LanewayError(
-            f"{path} holds no {split} labels: expected TuSimple, CULane, CurveLanes, COCO polygons or {LABELS}"
+            f"{path} holds no {split} labels: expected TuSimple, CULane, CurveLanes, COCO or {LABELS}"
         )
     missing = [sample.image for sample in samples if not sample.image.is_file()]
     if missing:

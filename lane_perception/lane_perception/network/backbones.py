@@ -1,5 +1,6 @@
 """Backbones. Each gives feature maps from fine to coarse, and lists their `channels`."""
 
+import logging
 from typing import Any
 
 import timm
@@ -9,6 +10,9 @@ from torch.nn import functional
 
 from lane_perception.architectures import ARCHITECTURES, Architecture
 from lane_perception.network.erfnet import ErfBackbone
+
+# timm would warn that a backbone leaves the classifier's weights unused.
+logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
 
 
 class ConvBackbone(nn.Module):

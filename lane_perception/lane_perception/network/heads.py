@@ -15,7 +15,7 @@ ROW_CHANNELS = 32
 def take(values: Tensor, indices: Tensor) -> Tensor:
     """Rows of batch × items × channels, chosen for each image."""
     first = torch.arange(values.shape[0], device=values.device)[:, None] * values.shape[1]
-    return values.flatten(0, 1)[indices + first]
+    return values.flatten(0, 1).index_select(0, (indices + first).flatten()).view(*indices.shape, -1)
 
 
 class ProposalHead(nn.Module):

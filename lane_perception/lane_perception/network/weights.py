@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
@@ -33,7 +33,7 @@ def save_weights(network: CondLaneNet, info: ModelInfo, path: Path) -> None:
         for name, tensor in network.state_dict().items()
     }
     with atomic_path(path) as partial:
-        save_file(tensors, partial, {"laneway": info.model_dump_json()})
+        partial.write_bytes(save(tensors, {"laneway": info.model_dump_json()}))
 
 
 def load_weights(name: str) -> tuple[CondLaneNet, ModelInfo]:

@@ -1,6 +1,7 @@
 """An endless, seeded stream of augmented frames, mixed from several sources."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import cv2
@@ -62,7 +63,8 @@ class Examples(torch.utils.data.Dataset):
         for index, source in sorted(enumerate(sources), key=lambda pair: len(pair[1].samples)):
             room -= len(source.samples)
             if room >= 0:
-                self._preloaded[index] = [load_example(sample) for sample in source.samples]
+                with ThreadPoolExecutor() as pool:
+                    self._preloaded[index] = list(pool.map(load_example, source.samples))
 
     def __getitem__(self, index: int) -> dict[str, Array]:
         rng = np.random.default_rng([self.seed, index])

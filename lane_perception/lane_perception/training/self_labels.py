@@ -16,7 +16,7 @@ ROWS = (np.arange(96) + 0.5) / 96
 # Each view's share of the width, and the share of the height that is cut off the top.
 VIEWS = ((1.0, 0.0), (1.0, 0.22), (1.25, 0.08))
 # Mean confidence over the views, at which a lane is trained on and at which it is left undecided.
-SURE, DOUBTFUL = 0.42, 0.17
+SURE, DOUBTFUL = 0.5, 0.2
 # Confidence added where another model saw paint along the whole lane.
 PAINT_BONUS = 0.15
 

@@ -104,6 +104,7 @@ def export_model(
         list[Path] | None,
         typer.Option(metavar="FOLDER", help="Quantise, scaled to the images below this folder. Repeatable."),
     ] = None,
+    rim: Annotated[bool, typer.Option(help="Without RIM, a start point gives only one lane.")] = True,
     overwrite: Overwrite = False,
 ) -> None:
     """Turn a lane model's float weights into a model file."""
@@ -113,7 +114,10 @@ def export_model(
 
     claim_file(out, overwrite)
     folders = [read_unlabelled(folder) for folder in int8 or ()]
-    export(*load_weights(weights), out, calibration_images(folders) if folders else None)
+    network, info = load_weights(weights)
+    if not rim:
+        network.rim.steps = 1
+    export(network, info, out, calibration_images(folders) if folders else None)
     typer.echo(f"Wrote {out}")
 
 
