@@ -20,7 +20,7 @@ RING = tuple(
 FAINTEST_EXCESS, FAINTEST_LAMP = 13.0, 0.15
 """Levels of blue: above the ripples of compression, and for each pixel that a square metre covers."""
 ECHO_PX, ECHO_SHARE = 9, 0.27
-LEAST_BLUENESS = 90.0
+LEAST_BLUENESS = 94.0
 """Of the lamp's own colour, once the background is taken out: blue less the greater of red and green."""
 MOST_CANDIDATES, MOST_BEACONS = 20_000, 300
 

@@ -42,7 +42,12 @@ def pavement_edges(
     sound = track_means(tracks, paved) > 0.7
     edges = join(traces_of(tracks, sound, marks, view), channels, LONGEST_GAP_M)
     shortest = SHORTEST_EDGE_SHARE * view.shape[1]
-    long = [edge for edge in edges if edge.length > SHORTEST_EDGE_M and edge.pixel_length > shortest]
+    # The last step at each end may already be on whatever hides the rest.
+    long = [
+        edge[1:-1] if len(edge) > 4 else edge
+        for edge in edges
+        if edge.length > SHORTEST_EDGE_M and edge.pixel_length > shortest
+    ]
     return without_twins(long, breadth=SIDE_M)
 
 

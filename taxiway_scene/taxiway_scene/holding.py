@@ -19,9 +19,9 @@ PAINT_RATIO = 1.8
 """Four bars hold three times the paint of one centre line."""
 LENGTHS_M, DEPTH_M = (4.0, 90.0), 2.3
 SHALLOWEST_ANGLE = math.radians(50)
-REACH_M = 4.0
+REACH_M = 3.0
 """A centre line may stop this short of the holding position that it leads to."""
-SHORTEST_GUIDE_M = 5.0
+SHORTEST_GUIDE_M = 8.0
 
 
 class _Axis(NamedTuple):
@@ -54,7 +54,10 @@ def find_holding_positions(
         direction = complex(cos, sin) * math.copysign(1, (line.ground[-1] - line.ground[0]) @ (cos, sin))
         axis = _Axis(complex(x, y) + 1j * direction * middles[index], direction)
         local = axis.local(line.ground)
-        if np.abs(local.imag).max() > DEPTH_M + 2 / line.scales.mean() or np.ptp(local.real) < LENGTHS_M[0]:
+        if (
+            np.abs(local.imag).max() > 0.6 * DEPTH_M + 1.5 / line.scales.mean()
+            or np.ptp(local.real) < LENGTHS_M[0]
+        ):
             continue
         ends = axis.points(np.array([local.real.min(), local.real.max()]))
         guides = [lines[other] for other in np.flatnonzero(plain * PAINT_RATIO < paint[index])]

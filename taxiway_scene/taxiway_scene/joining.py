@@ -32,11 +32,10 @@ def without_twins(traces: list[Trace], others: Sequence[Trace] = (), breadth: fl
                 apart = np.minimum(apart, distances)
                 beside |= (distances < reach) & (stations > 0) & (stations < other.corner_length - 1e-3)
         own = np.flatnonzero(~beside)
+        enough = len(own) / len(trace) > max(0.15, LEAST_OWN_PX / (trace.pixel_length + 1e-9))
         if len(own) == len(trace) and apart.max() > reach[0]:
             kept.append(trace)
-        elif len(own) / len(trace) > max(0.15, LEAST_OWN_PX / trace.pixel_length) and np.any(
-            apart > 1.6 * reach
-        ):
+        elif enough and np.any(apart > 1.6 * reach):
             # An end stays as far as it closes in on the other line, as at a fork.
             closed = np.flatnonzero(apart < 1.0 + 0.3 * trace.widths)
             start = max(closed[closed < own[0]], default=own[0])
@@ -76,7 +75,7 @@ def straighten_forks(traces: list[Trace]) -> list[Trace]:
     traces = list(traces)
     tips = np.array([trace.pixels[end] for trace in traces for end in (0, -1)]).reshape(-1, 2)
     for t in range(len(traces)):
-        for tip in np.flatnonzero(locate(tips, traces[t].corners)[0] < 12).tolist():
+        for tip in np.flatnonzero(locate(tips, traces[t].corners)[0] < 2 * END_PX).tolist():
             b = tip // 2
             if b != t and (swapped := _swap(traces[t], traces[b][::-1] if tip % 2 else traces[b])):
                 traces[t], traces[b] = swapped
@@ -134,7 +133,9 @@ def _facing_ends(ends: Array, lengths: Array, longest_gap: float) -> list[tuple[
     seen, true = (np.abs(np.angle(-v[a] * v[b].conj())) for v in (outward, ground_outward))
     kink = np.minimum(true, np.maximum(seen, np.minimum(true / 2, 4 * seen)))
     cost = np.abs(gap.imag) / (3.0 + 0.06 * np.abs(gap.real)) + kink / WIDEST_KINK
-    facing = np.flatnonzero((cost < 1.3) & (kink < WIDEST_KINK) & (gap.real > -END_PX))
+    facing = np.flatnonzero(
+        (cost < 1.3) & (kink < WIDEST_KINK) & (gap.real > -np.abs(tip - inner)[a] - np.abs(tip - inner)[b])
+    )
     order = facing[np.argsort((cost + spans[a, b] / longest_gap)[facing])]
     return list(zip(a[order].tolist(), b[order].tolist(), strict=True))
 
@@ -157,6 +158,6 @@ def _linked(parts: list[Array], like: Trace) -> Trace:
     samples = parts[0]
     for part in parts[1:]:
         onward, offsets = samples[-1, :2] - samples[max(-4, -len(samples)), :2], part[:, :2] - samples[-1, :2]
-        fresh = (offsets @ onward > 0) | (np.hypot(*offsets.T) > END_PX)
+        fresh = (offsets @ onward > 0) | (np.hypot(*offsets.T) > 2 * (END_PX + 2 * part[0, 2]))
         samples = np.vstack([samples, part[int(fresh.argmax()) :]])
     return Trace(samples, like.view)

@@ -14,6 +14,7 @@ PaintColor: TypeAlias = Literal["yellow", "white"]
 
 # Hue angles in LAB's a-b plane: fresh paint is near 90°, sun-aged paint near 70° and grass above 110°.
 YELLOW_HUE_DEG, YELLOW_HUE_SPREAD_DEG = 85.0, 27.0
+BRIGHT_HUE_SPREAD_DEG = 12.0
 WHITE_CHROMA_SPREAD = 14.0
 # The least contrast of paint that fills a pixel, as a share of the pavement's brightness.
 YELLOW_SHARE, WHITE_SHARE = 0.14, 0.22
@@ -59,7 +60,7 @@ def _contrast_weights(marks: Array, channels: Channels) -> Array:
     # Paint lies between pavement and pavement. A glint on a pillar or a cowl has unlike sides.
     needed *= np.clip(2.2 - 2 * marks["darker"] / (lighter + 1), 1.0, 1.8)
     # A strip of far grass is yellower than pavement too, but darker.
-    needed *= np.where(marks["brightness"] < lighter + 2, 1.7, 1.0)
+    needed *= np.where(marks["brightness"] < np.minimum(lighter + 2, 250), 1.7, 1.0)
     strongest = np.zeros((rows.max() + 1, columns.max() + 1), np.float32)
     np.maximum.at(strongest.ravel(), rows * strongest.shape[1] + columns, contrast)
     echo = ECHO_SHARE * cv2.dilate(strongest, np.ones((3, 3), np.uint8))[rows, columns]
@@ -79,6 +80,7 @@ def color_weights(marks: Array, color: PaintColor, noise: float) -> Array:
     if color == "white":
         return np.exp(-(a * a + b * b) / (2 * WHITE_CHROMA_SPREAD**2))
     spread = YELLOW_HUE_SPREAD_DEG + 60 * (noise + 1) / np.maximum(yellowness, 4)
+    spread += BRIGHT_HUE_SPREAD_DEG * (red > 25)  # Too bright for green grass; red may have clipped.
     off_hue = np.square((np.degrees(np.arctan2(b, a)) - YELLOW_HUE_DEG) / spread)
     # Under a warm light, white paint is yellower than the pavement until the light is taken out.
     return np.exp(-off_hue * off_hue) * np.clip(4 * yellowness / np.maximum(mean, 1) - 0.6, 0, 1)
