@@ -46,7 +46,7 @@ def tusimple_scores(found: Sequence[Points], truth: Sequence[Points], rows: Arra
         tolerance = ROW_TOLERANCE_PX * np.hypot(1, np.polyfit(lane[:, 1], lane[:, 0], 1)[0])
         right = np.abs(found_x - np.nan_to_num(at_rows(lane, rows), nan=ABSENT)) < tolerance
         best[index] = right.mean(axis=1).max(initial=0)
-    matched = np.count_nonzero(best >= ROWS_FOR_A_MATCH)
+    matched = int(np.count_nonzero(best >= ROWS_FOR_A_MATCH))
     missed, total = len(truth) - matched, best.sum()
     if len(truth) > 4:
         missed, total = max(missed - 1, 0), total - best.min()
@@ -66,7 +66,7 @@ def overlaps(found: Sequence[Points], truth: Sequence[Points], size: tuple[int, 
 
     masks = [drawn(lane) for lane in truth]
     table = [
-        [cv2.countNonZero(mask & other) / max(cv2.countNonZero(mask | other), 1) for other in masks]
+        [np.count_nonzero(mask & other) / (np.count_nonzero(mask | other) or 1) for other in masks]
         for mask in map(drawn, found)
     ]
     return np.reshape(table, (len(found), len(truth)))

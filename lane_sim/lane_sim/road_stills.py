@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -59,7 +59,7 @@ def _random_road(rng: Generator, fork: bool) -> Road:
     radius = rng.choice([300, 1500] if fork else [35, 80, 200, 500, 3000, 3000])
     lanes = rng.choice(6, p=[0.1, 0.28, 0.25, 0.19, 0.11, 0.07]) + 1
     leftward = rng.random() < 0.4
-    own_lane = (0 if leftward else lanes - 1) if fork else rng.integers(lanes)
+    own_lane = (0 if leftward else lanes - 1) if fork else int(rng.integers(lanes))
     road = Road.along(
         random_centre_line(rng, 220, radius), lanes, own_lane, rng.uniform(2.9, 3.9), rng.random() < 0.35
     )
@@ -85,6 +85,6 @@ def _random_camera(rng: Generator, width: int, fork: bool) -> Camera:
 
 def _untextured(world: World) -> World:
     """Plain colours, as simple simulators show them."""
-    plain = {"grain": 0.0, "blotches": 0.0, "wear": 0.0}
+    plain: dict[str, Any] = {"grain": 0.0, "blotches": 0.0, "wear": 0.0}
     surfaces = [Surface(surface.quads, replace(surface.material, **plain)) for surface in world.surfaces]
     return World(replace(world.ground, **plain), surfaces, world.boxes, world.lamps)

@@ -151,4 +151,5 @@ def _costs(backbone: str) -> list[object]:
 
 
 def _table(header: list[str], rows: list[list[object]]) -> list[str]:
-    return [*(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows]), ""]
+    cells = [header, ["---"] * len(header), *(list(map(str, row)) for row in rows)]
+    return [*(f"| {' | '.join(row)} |" for row in cells), ""]

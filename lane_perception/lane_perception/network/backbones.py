@@ -3,8 +3,8 @@
 import logging
 from typing import Any
 
-import timm
 import torch
+from timm import create_model
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -19,7 +19,7 @@ class ConvBackbone(nn.Module):
     def __init__(self, name: str, finest_stride: int, pretrained: bool, levels: int = 4) -> None:
         super().__init__()
         stages = range(finest_stride.bit_length() - 2, 5)[:levels]
-        self.body: Any = timm.create_model(name, pretrained, features_only=True, out_indices=tuple(stages))
+        self.body = _timm_model(name, pretrained, features_only=True, out_indices=tuple(stages))
         self.channels = self.body.feature_info.channels()
         if name.startswith("mobilenet"):
             # The last stage only widens the features for a classifier.
@@ -27,7 +27,6 @@ class ConvBackbone(nn.Module):
             self.body.blocks[-1] = nn.Identity()
             if stages[-1] == 4:
                 self.channels[-1] = widening.conv.in_channels
-        _take_bgr(self.body)
 
     def forward(self, x: Tensor) -> list[Tensor]:
         return self.body(x)
@@ -40,10 +39,7 @@ class VisionTransformerBackbone(nn.Module):
         super().__init__()
         rows, columns = architecture.proposal_grid
         self.size = (rows * 14, columns * 14)
-        self.body: Any = timm.create_model(
-            architecture.backbone, pretrained, img_size=self.size, drop_path_rate=0.1
-        )
-        _take_bgr(self.body)
+        self.body = _timm_model(architecture.backbone, pretrained, img_size=self.size, drop_path_rate=0.1)
         self.detail = ConvBackbone(ARCHITECTURES["slim"].backbone, 8, pretrained, levels=1)
         self.detail.body.blocks = self.detail.body.blocks[:2]
         self.channels = (self.detail.channels[0], 3 * self.body.embed_dim)
@@ -62,7 +58,9 @@ def make_backbone(architecture: Architecture, pretrained: bool) -> Any:
     return ConvBackbone(architecture.backbone, architecture.shape_stride, pretrained)
 
 
-def _take_bgr(body: nn.Module) -> None:
-    """Reorder the first filters once, instead of every image's channels."""
+def _timm_model(name: str, pretrained: bool, **options: Any) -> Any:
+    """Made to take BGR, by reordering its first filters once instead of every image's channels."""
+    body = create_model(name, pretrained, **options)
     first = next(module for module in body.modules() if isinstance(module, nn.Conv2d))
     first.weight.data = first.weight.data.flip(1)
+    return body

@@ -81,5 +81,5 @@ class Examples(torch.utils.data.Dataset):
 
     def _draw(self, source: int, rng: Generator) -> Example:
         samples = self.sources[source].samples
-        index = rng.integers(len(samples))
+        index = int(rng.integers(len(samples)))
         return self._preloaded[source][index] if source in self._preloaded else load_example(samples[index])

@@ -83,7 +83,7 @@ def _sightings(
 
 
 def _long_enough(x: Array) -> bool:
-    return np.count_nonzero(np.isfinite(np.diff(x))) >= FEWEST_ROWS
+    return bool(np.isfinite(np.diff(x)).sum() >= FEWEST_ROWS)
 
 
 def _painted_share(x: Array, paint: Array) -> float:

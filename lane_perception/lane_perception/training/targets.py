@@ -42,7 +42,7 @@ def encode(example: Example, architecture: Architecture, rng: Generator) -> dict
         known = _peaks([lane[0] * grid for lane in doubtful], grid).max(axis=0, initial=0) < 0.05
     else:
         known = heat > 0.05
-    paint = np.zeros((rows, columns), np.uint8)
+    paint: Array = np.zeros((rows, columns), np.uint8)
     if example.paint is not None:
         paint = cv2.resize(example.paint, (columns, rows), interpolation=cv2.INTER_AREA)
     boundaries = cv2.resize(boundary_mask(lanes, (2 * columns, 2 * rows), 2), (columns, rows))
