@@ -6,7 +6,10 @@ from numba import njit
 
 from lane_core.arrays import Array
 
-compiled = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+# Fast maths, less the flags that assume no NaN: bounds checks must still hold for one.
+compiled = njit(
+    cache=True, fastmath={"contract", "arcp", "reassoc", "nsz", "afn"}, nogil=True, error_model="numpy"
+)
 
 
 @compiled

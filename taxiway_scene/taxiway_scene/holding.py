@@ -87,7 +87,9 @@ def _crosses(guide: Trace, ends: Points) -> bool:
     distances, stations = locate(guide.ground, ends)
     nearest, span = int(distances.argmin()), math.dist(*ends)
     square = abs(guide.tangents[nearest] @ (ends[1] - ends[0])) < span * math.cos(SHALLOWEST_ANGLE)
-    within = distances[nearest] < REACH_M and 1.5 < stations[nearest] < span - 1.5
+    within = distances[nearest] < REACH_M and min(stations[nearest], span - stations[nearest]) > max(
+        1.5, span / 5
+    )
     return guide.length > SHORTEST_GUIDE_M and square and within
 
 

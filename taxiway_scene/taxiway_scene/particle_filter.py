@@ -16,7 +16,7 @@ from taxiway_scene.marks import closeness, nearest_marks
 from taxiway_scene.top_view import TopView
 
 PARTICLE = np.dtype([(name, np.float64) for name in ("x", "y", "cos", "sin", "curvature")])
-STEP = np.dtype([("x", np.float32), ("y", np.float32), ("mark", np.int32), ("survival", np.float32)])
+STEP = np.dtype([("x", np.float32), ("y", np.float32), ("mark", np.int32)])
 """Where a cluster found support in the strip, and the mark that gave it."""
 
 BIRTH_WEIGHT = 0.5
@@ -39,6 +39,7 @@ MOST_STEPS = 12_000
 # Drawn once, so that the same input gives the same output.
 _NOISE = np.random.default_rng(0).standard_normal(1 << 14)
 _FREE, _TRIED, _TAKEN = 0, 1, 2
+"""What the clusters so far have made of each pixel."""
 
 
 class Walk(NamedTuple):
@@ -79,7 +80,7 @@ def _walk_all(
     # A stack of marks with its height in front. Splits push onto it, so a branch is walked next.
     waiting = np.empty(1 + len(births) + MOST_STEPS, np.int64)
     waiting[0] = len(births)
-    for i in range(len(births)):
+    for i in range(len(births)):  # Assigning a slice would take seconds longer to compile.
         waiting[1 + i] = births[i]
     ends, count, spent = np.zeros(MOST_STEPS // FEWEST_STEPS + 1, np.int64), 0, 0
     while waiting[0] > 0 and spent < MOST_STEPS - 1:
@@ -88,8 +89,7 @@ def _walk_all(
         if claims[int(marks[seed].y + 0.5), int(marks[seed].x + 0.5)] != _FREE:
             continue
         start = ends[count]
-        steps[start].x, steps[start].y = marks[seed].x, marks[seed].y
-        steps[start].mark, steps[start].survival = seed, marks[seed].weight
+        steps[start].x, steps[start].y, steps[start].mark = marks[seed].x, marks[seed].y, seed
         end, spent = start + 1, spent + 1
         for way in (1.0, -1.0):
             _reverse(steps[start:end])
@@ -161,7 +161,7 @@ def _follow(
             continue
         gap, gap_steps = 0.0, 0
         u, v = _estimate(marks, best, likelihoods, pixels)
-        steps[end].x, steps[end].y, steps[end].mark, steps[end].survival = u, v, best, survival
+        steps[end].x, steps[end].y, steps[end].mark = u, v, best
         end += 1
         taken = claims[int(marks[best].y + 0.5), int(marks[best].x + 0.5)] == _TAKEN
         shared = shared + 1 if taken else max(shared - 1, 0)
