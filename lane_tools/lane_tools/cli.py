@@ -24,6 +24,8 @@ def main() -> None:
         app(prog_name="laneway")
     except LanewayError as error:
         sys.exit(f"laneway: {' '.join(str(error).splitlines())}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"laneway: this command needs {error.name}, which `make setup` or the train extra installs")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"laneway: {place}{error.strerror or error}")
