@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from lane_core.arrays import Array, Points
-from lane_core.polylines import true_runs
 
 FEWEST_ROWS = 3
 # Lanes this close, as a fraction of the width, over this share of the shorter one, are the same lane.
@@ -29,64 +29,72 @@ class Detection:
 def decode(outputs: Mapping[str, Array], size: tuple[int, int], min_confidence: float) -> list[Detection]:
     """The lanes in an image of `size` (width, height), most confident first."""
     confidence = outputs["start"] ** START_WEIGHT * outputs["quality"] ** (1 - START_WEIGHT)
-    kept: list[Array] = []
-    detections = []
-    for index in np.argsort(-confidence, kind="stable"):
-        if not confidence[index] >= min_confidence:
-            break
-        x = _trace(outputs["x"][index].astype(float), outputs["extent"][index])
-        if x is not None and not any(same_lane(x, other) and not _forks(x, other) for other in kept):
-            kept.append(x)
-            detections.append(Detection(to_pixels(x, size), float(confidence[index])))
-    return detections
+    order = np.argsort(-confidence, kind="stable")[: np.count_nonzero(confidence >= min_confidence)]
+    lanes, lengths = _trace(outputs["x"][order], outputs["extent"][order])
+    repeats = _repeats(lanes).tolist()
+    kept: list[int] = []
+    for index, length in enumerate(lengths.tolist()):
+        if length >= FEWEST_ROWS and not any(repeats[index][other] for other in kept):
+            kept.append(index)
+    return [Detection(to_pixels(lanes[index], size), confidence.item(order[index])) for index in kept]
 
 
-def _trace(x: Array, extent: Array) -> Array | None:
-    """The longest unbroken stretch of a candidate, smoothed, with NaN in the other rows."""
-    steps = np.diff(x)
-    bend = np.abs(np.diff(steps)) > JUMP
-    joined = (extent[1:] > 0.5) & (extent[:-1] > 0.5) & (np.abs(steps) < 4 * JUMP)
-    joined[1:-1] &= ~(bend[1:] & bend[:-1])
-    run = max(true_runs(joined), key=lambda run: run.stop - run.start, default=slice(0, 0))
-    if run.stop - run.start + 1 < FEWEST_ROWS:
-        return None
-    traced = np.full(len(x), np.nan)
-    lane = traced[run.start : run.stop + 1]
-    lane[:] = x[run.start : run.stop + 1]
-    lane[1:-1] = (lane[:-2] + 2 * lane[1:-1] + lane[2:]) / 4
-    return traced
+def _trace(x: Array, extent: Array) -> tuple[Array, Array]:
+    """Each candidate's longest unbroken stretch, smoothed, with NaN in the other rows; and its length."""
+    steps, reached = x[:, 1:] - x[:, :-1], extent > 0.5
+    bend = np.abs(steps[:, 1:] - steps[:, :-1]) > JUMP
+    joined = reached[:, 1:] & reached[:, :-1] & (np.abs(steps) < 4 * JUMP)
+    joined[:, 1:-1] &= ~(bend[:, 1:] & bend[:, :-1])
+    rows = np.arange(x.shape[1])
+    # For each row but the first, how many joins in a row lead up to it.
+    joins = rows[1:] - np.maximum.accumulate(~joined * rows[1:], axis=1)
+    most = joins.max(axis=1)
+    above_end = joins.argmax(axis=1, keepdims=True) + 1 - rows
+    lanes = np.where((above_end >= 0) & (above_end <= most[:, None]), x, np.float32("nan"))
+    smooth = (lanes[:, :-2] + 2 * lanes[:, 1:-1] + lanes[:, 2:]) / 4
+    np.copyto(lanes[:, 1:-1], smooth, where=smooth == smooth)
+    return lanes, most + 1
+
+
+def _repeats(lanes: Array) -> Array:
+    """For each pair, whether the first mostly coincides with the second and does not fork from it."""
+    same, gaps = _compare(lanes)
+    gaps = gaps[same]
+    shared_rows = (gaps == gaps).cumsum(axis=1)
+    far_half = 2 * shared_rows <= shared_rows[:, -1:]
+    same[same.copy()] = (far_half & (gaps > FORK_GAP)).sum(axis=1) < FEWEST_ROWS
+    return same
 
 
 def same_lane(x: Array, other: Array) -> bool:
     """Whether two lanes, as fractions of the width in each row, mostly coincide."""
-    gaps = np.abs(x - other)
-    shorter = min(np.count_nonzero(x == x), np.count_nonzero(other == other))
-    return bool(np.count_nonzero(gaps < SAME_LANE_DISTANCE + _slant(x)) >= SAME_LANE_SHARE * shorter)
+    return bool(_compare(np.array([x, other]))[0][0, 1])
 
 
-def _forks(x: Array, other: Array) -> bool:
-    gaps = np.abs(x - other)
-    gaps = gaps[gaps == gaps]
-    return bool(np.count_nonzero(gaps[: len(gaps) // 2] > FORK_GAP + _slant(x)) >= FEWEST_ROWS)
-
-
-def _slant(x: Array) -> float:
-    """The mean step from row to row. A nearly level lane is far away along a row even when it is close."""
-    steps = np.abs(x[1:] - x[:-1])
-    return float(steps[steps == steps].mean())
+def _compare(lanes: Array) -> tuple[Array, Array]:
+    """For each pair, whether they mostly coincide, and the gap in each row."""
+    lengths = (lanes == lanes).sum(axis=1)
+    # A nearly level lane is far away along a row even when it is close, so its mean step is allowed for.
+    slants = np.fmax(np.abs(lanes[:, 1:] - lanes[:, :-1]), 0).sum(axis=1) / np.maximum(lengths - 1, 1)
+    gaps = np.abs(lanes[:, None] - lanes) - slants.astype(lanes.dtype)[:, None, None]
+    close = (gaps < SAME_LANE_DISTANCE).sum(axis=2)
+    return close >= SAME_LANE_SHARE * np.minimum(lengths[:, None], lengths), gaps
 
 
 def to_pixels(x: Array, size: tuple[int, int]) -> Points:
     """A lane given row by row, as points from near to far, taken to the frame's edge if that is close."""
-    rows = np.flatnonzero(x == x)[::-1]
-    points = np.column_stack([x[rows], (rows + 0.5) / len(x)]) * size - 0.5
-    corner = np.array(size) - 1.0
-    inside = np.all((points >= 0) & (points <= corner), axis=1)
-    if np.count_nonzero(inside) < FEWEST_ROWS:
-        return np.clip(points, 0, corner)
-    points = points[inside]
-    outward = (points[0] - points[2]) / 2
-    with np.errstate(divide="ignore", invalid="ignore"):
-        rows_to_edge = np.nanmin(np.abs((np.where(outward < 0, 0, corner) - points[0]) / outward))
-    edge = [np.clip(points[0] + outward * rows_to_edge, 0, corner)] if 0.05 < rows_to_edge < 2.5 else []
-    return np.vstack([*edge, points])
+    (width, height), step = size, size[1] / len(x)
+    right, bottom = width - 1.0, height - 1.0
+    # A few dozen points are quicker in plain Python than in NumPy.
+    points = [(u * width - 0.5, (row + 0.5) * step - 0.5) for row, u in enumerate(x.tolist()) if u == u][::-1]
+    inside = [(u, v) for u, v in points if 0 <= u <= right and 0 <= v <= bottom]
+    if len(inside) < FEWEST_ROWS:
+        return np.clip(points, 0, (right, bottom))
+    (u, v), (far_u, far_v) = inside[0], inside[2]
+    across, down = (u - far_u) / 2, (v - far_v) / 2
+    rows_to_edge = min((bottom - v) / down, ((right if across > 0 else 0) - u) / across if across else np.inf)
+    if 0.05 < rows_to_edge < 2.5:
+        inside.insert(
+            0, (min(max(u + across * rows_to_edge, 0), right), min(v + down * rows_to_edge, bottom))
+        )
+    return np.fromiter(chain.from_iterable(inside), float).reshape(-1, 2)
