@@ -33,7 +33,7 @@ HYSTERESIS = 0.2
 ALONG = np.linspace(0.0, 1.0, SAMPLES_ALONG, dtype=np.float32)
 ACROSS = np.linspace(-STRIP_HALF_WIDTH, STRIP_HALF_WIDTH, SAMPLES_ACROSS, dtype=np.float32)
 NEAR_THE_MIDDLE = 1 - 0.8 * (ACROSS / STRIP_HALF_WIDTH) ** 2
-WIDER_THAN_PAINT = np.ones((1, 9), np.uint8)
+WIDER_THAN_PAINT = np.ones((1, 11), np.uint8)
 # Brightness, and the yellowness that alone shows yellow paint on pale concrete.
 CHANNELS = np.array([[0.0, 0.5, 0.5, 0.0], [-1.0, 0.5, 0.5, 64.0]])
 

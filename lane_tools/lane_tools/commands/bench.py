@@ -8,7 +8,17 @@ import typer
 from lane_tools.app import app
 from lane_tools.options import Overwrite
 
-USUAL_SUITES = ("lanes", "taxiway", "steering", "commands", "live", "rendering", "evaluation", "training")
+USUAL_SUITES = (
+    "lanes",
+    "taxiway",
+    "steering",
+    "commands",
+    "live",
+    "rendering",
+    "evaluation",
+    "training",
+    "cuda",
+)
 SUITES = (*USUAL_SUITES, "soak")
 
 
