@@ -4,7 +4,7 @@ import json
 import tempfile
 import timeit
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import permutations
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TypeAlias
 import numpy as np
 import torch
 
+from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
 from lane_perception.datasets import Dataset, open_dataset
 from lane_perception.detector import DetectorSettings, LaneDetector
@@ -45,6 +46,7 @@ class Study:
 
     def run(self) -> str:
         """Train whatever has no result yet, and give the tables in Markdown."""
+        self._hold_to_one_schedule()
         sizes = (f"{n} {len(d.samples)} and {len(self.tests[n].samples)}" for n, d in self.trains.items())
         lines = [f"Training and test frames: {', '.join(sizes)}."]
         lines += [f"Each run takes {self.schedule.steps} steps of {self.schedule.batch_size} frames.", ""]
@@ -111,6 +113,15 @@ class Study:
 
         return self._once(label, run)
 
+    def _hold_to_one_schedule(self) -> None:
+        wanted = self.schedule.model_dump_json(exclude={"workers"})
+        stored = self.folder / "schedule.json"
+        if not stored.exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            stored.write_text(wanted)
+        elif stored.read_text() != wanted:
+            raise LanewayError(f"{self.folder} holds a study with another schedule: {stored.read_text()}")
+
     def _once(self, label: str, run: Callable[[Path], Scores]) -> Scores:
         result = self.folder / f"{label}.json"
         if not result.exists():
@@ -134,7 +145,7 @@ class Study:
         for name, path in zip(self.trains, self.datasets, strict=True):
             tests[name] = open_dataset(path, "test")
             for listing in sorted(path.glob("list/test_split/*.txt")):
-                tests[f"{name} {listing.stem}"] = replace(open_dataset(listing, "test"), name=listing.stem)
+                tests[f"{name} {listing.stem}"] = open_dataset(listing, "test")
         return tests
 
 

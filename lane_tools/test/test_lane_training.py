@@ -97,6 +97,8 @@ def test_the_study_fills_its_tables(stills, tmp_path, monkeypatch):
         "eval", "study", stills, other, "--out", tmp_path, "--steps", 1, "--batch-size", 2, "--workers", 0
     )
     assert (tmp_path / "study.md").read_text().count("| erf |") == 4 + 2 + 1
+    with pytest.raises(LanewayError, match="another schedule"):
+        laneway("eval", "study", stills, other, "--out", tmp_path, "--steps", 2)
 
 
 @pytest.mark.usefixtures("small_networks")

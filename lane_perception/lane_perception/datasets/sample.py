@@ -1,5 +1,6 @@
 """A labelled frame, whatever dataset it came from."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -64,6 +65,8 @@ def reading(place: object) -> Iterator[None]:
     """Turn whatever malformed labels raise into one line that says where."""
     try:
         yield
+    except json.JSONDecodeError as error:
+        raise LanewayError(f"{place} is not valid JSON: {error}") from None
     except KeyError as error:
         raise LanewayError(f"{place}: {error} is missing") from None
     except (ValueError, TypeError, IndexError, AttributeError, OverflowError, RecursionError) as error:

@@ -19,7 +19,9 @@ class ConvBackbone(nn.Module):
     def __init__(self, name: str, finest_stride: int, pretrained: bool, levels: int = 4) -> None:
         super().__init__()
         stages = range(finest_stride.bit_length() - 2, 5)[:levels]
-        self.body = _timm_model(name, pretrained, features_only=True, out_indices=tuple(stages))
+        # Zeroed blocks would be exported as one shared weight, making an untrained ResNet look small.
+        options = {"zero_init_last": False} if name.startswith("resnet") else {}
+        self.body = _timm_model(name, pretrained, features_only=True, out_indices=tuple(stages), **options)
         self.channels = self.body.feature_info.channels()
         if name.startswith("mobilenet"):
             # The last stage only widens the features for a classifier.
