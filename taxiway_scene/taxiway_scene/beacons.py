@@ -17,10 +17,10 @@ RING = tuple(
     (math.cos(a), min(math.sin(a), 1.6 * math.sin(a))) for a in np.radians(range(-230, 51, 20)).tolist()
 )
 """Around a lamp, but for its stem below. A tall lamp needs room above."""
-FAINTEST_EXCESS, FAINTEST_LAMP = 13.0, 0.15
+FAINTEST_EXCESS, FAINTEST_LAMP = 13.0, 0.24
 """Levels of blue: above the ripples of compression, and for each pixel that a square metre covers."""
 ECHO_PX, ECHO_SHARE = 9, 0.27
-LEAST_BLUENESS = 94.0
+DULLEST_BLUE, USUAL_BLUE, VIVID_BLUE = 62.0, 96.0, 145.0
 """Of the lamp's own colour, once the background is taken out: blue less the greater of red and green."""
 MOST_CANDIDATES, MOST_BEACONS = 20_000, 300
 
@@ -91,27 +91,42 @@ def _yellow_nearby(yellow: Array, x: int, y: int) -> float:
 
 
 @compiled
+def _is_lamp(bluenesses: Array, isolation: float, clarity: float) -> bool:
+    """Bare pavement between a yellow line and the grass is bluer than both, but it is dull and goes on.
+
+    `isolation` is 1 for a spot that stands out equally all round. The less it does, the bluer it must be.
+    """
+    if isolation > max(0.18, 0.3 / clarity):
+        needed = DULLEST_BLUE if isolation > 0.45 and clarity > 2 else USUAL_BLUE
+    else:
+        needed = VIVID_BLUE if clarity > 1.7 else math.inf
+    votes = 0
+    for blueness in bluenesses:
+        votes += blueness > needed
+    return votes > 0.6 * len(bluenesses)
+
+
+@compiled
 def _lamps(
     places: Array, yellow: Array, smooth: Array, scales: Array, reaches: Array, floors: Array
 ) -> Array:
     """The dips that are blue against all their surroundings: x, y and how clearly."""
-    lamps, count = np.empty((len(places), 3)), 0
+    lamps, count, bluenesses = np.empty((len(places), 3)), 0, np.empty(len(RING))
     for place in places:
         y, x = divmod(place, smooth.shape[1])
         here, reach = color_at(smooth, x, y), reaches[y]
         # A near lamp fills pixels, so a faint spot there is something else.
-        least = max(floors[y], min(FAINTEST_LAMP * scales[y] ** 2, 0.1 * (here[1] + here[2]) + 25))
-        lowest, total, votes = 1e3, 0.0, 0
-        for dx, dy in RING:
+        least = max(floors[y], min(FAINTEST_LAMP * scales[y] ** 2, 0.1 * (here[1] + here[2]) + 30))
+        lowest, total = 1e3, 0.0
+        for index, (dx, dy) in enumerate(RING):
             beside = color_at(smooth, x + round(dx * reach), y + round(dy * reach))
             excess = _blue_excess(here, beside)
             lowest, total = min(lowest, excess), total + excess
-            if lowest < 0.3 * least:
+            if lowest < -0.4 * least:
                 break
-            votes += _unmixed_blueness(here, beside) > LEAST_BLUENESS
+            bluenesses[index] = _unmixed_blueness(here, beside)
         mean = total / len(RING)
-        # Bare pavement between a yellow line and the grass is bluer than both, but it goes on.
-        if mean > least and lowest > 0.3 * max(least, 0.6 * mean) and votes > 0.6 * len(RING):
+        if mean > least and lowest > -0.4 * least and _is_lamp(bluenesses, lowest / mean, mean / least):
             least = max(least, ECHO_SHARE * _yellow_nearby(yellow, x, y))
             if mean < least:
                 continue
