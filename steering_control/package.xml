@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ackermann_msgs</exec_depend>
+  <!-- The CARLA output also needs carla_msgs, which comes from source with the CARLA bridge. -->
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>lane_core</exec_depend>
   <exec_depend>lane_msgs</exec_depend>
