@@ -77,6 +77,6 @@ class MountCalibrator:
         before, self._picture = self._picture, image[::step, ::step, 1].astype(np.int16)
         if before is None or before.shape != self._picture.shape:
             return False
-        return (
+        return bool(
             np.count_nonzero(np.abs(self._picture - before) > MOVING_CONTRAST) > MOVING_FRACTION * before.size
         )

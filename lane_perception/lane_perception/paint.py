@@ -24,6 +24,9 @@ FAINTEST_PAINT = 6.0
 ROAD_TOLERANCE = 0.22
 # Paint is at least this fraction as strong as the best paint beyond it, since it fades with distance.
 PAINTED_FRACTION, LEAST_AFTER_FADING = 0.4, 0.3
+# Dashes are this many times stronger than the road's own texture, and than the step from one side of them
+# to the other. A verge or a kerb has broken ridges too, but it is not that clean.
+OVER_TEXTURE, OVER_STEP = 2.5, 1.5
 SOLID_COVERAGE = 0.89
 # How much blue yellow paint lacks: in itself, and beside the road, which shows the colour of the light.
 YELLOW_LACKS, YELLOW_LACKS_BESIDE_ROAD = 0.12, 0.065
@@ -59,16 +62,27 @@ class Paint:
     """What has been seen of one boundary's paint."""
 
     def __init__(self) -> None:
-        self.marking, self.color = Vote("dashed", "solid"), Vote("white", "yellow")
+        self._marking, self._color = Vote("dashed", "solid"), Vote("white", "yellow")
+        self._surface = Vote("bare", "painted")
         self.read_at = -math.inf
+
+    @property
+    def marking(self) -> str:
+        return self._marking.choice if self._surface.choice == "painted" else UNKNOWN
+
+    @property
+    def color(self) -> str:
+        return self._color.choice if self._surface.choice == "painted" else UNKNOWN
 
     def read(self, image: Image, points: Points, horizon: float, now: float) -> None:
         kept, self.read_at = math.exp((self.read_at - now) / MEMORY_S), now
         coverage, yellowness = measure_paint(_straightened(image, points, horizon))
+        # A dashed line shows no paint in some frames, so those count for less.
+        self._surface.add(-0.6 if coverage is None else 1.0, kept)
         if coverage is not None:
-            self.marking.add((coverage - SOLID_COVERAGE) / (1 - SOLID_COVERAGE), kept)
+            self._marking.add((coverage - SOLID_COVERAGE) / (1 - SOLID_COVERAGE), kept)
         if yellowness is not None:
-            self.color.add(yellowness - 1, kept)
+            self._color.add(yellowness - 1, kept)
 
 
 def measure_paint(strip: Image) -> tuple[float | None, float | None]:
@@ -95,7 +109,17 @@ def measure_paint(strip: Image) -> tuple[float | None, float | None]:
     expected = np.minimum(np.maximum(beyond, LEAST_AFTER_FADING * full), full)
     coverage = np.count_nonzero(peaks > PAINTED_FRACTION * expected) / len(peaks)
     strong = peaks >= full
+    if coverage < SOLID_COVERAGE and not _stands_out(ridges[strong], strip[strong], full):
+        return None, None
     return coverage, _yellowness(strip[along, across][strong][None], strip[strong])
+
+
+def _stands_out(ridges: Array, road: Image, strength: float) -> bool:
+    sides = np.s_[:, : SAMPLES_ACROSS // 4], np.s_[:, -(SAMPLES_ACROSS // 4) :]
+    left, right = (cv2.mean(road[side])[:3] for side in sides)
+    step = max(abs(a - b) for a, b in zip(left, right, strict=True))
+    texture = max(cv2.mean(ridges[side])[0] for side in sides)
+    return strength > max(OVER_TEXTURE * texture, OVER_STEP * step)
 
 
 def _yellowness(paint: Image, road: Image) -> float | None:

@@ -148,7 +148,7 @@ def _on_ground(tracks: list[Track], camera: Camera | None) -> list[Points]:
 
 
 def _lane(track: Track, ground: Points) -> Lane:
-    marking, color = track.paint.marking.choice, track.paint.color.choice
+    marking, color = track.paint.marking, track.paint.color
     predicted = track.unseen_for > 0
     return Lane(
         track.id, float(track.confidence), track.position, predicted, marking, color, track.points, ground

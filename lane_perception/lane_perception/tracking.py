@@ -86,7 +86,7 @@ class LaneTracker:
 
     def _correct(self, detections: Sequence[Detection], rows: Array, elapsed: float, bump: float) -> set[int]:
         """Pull the tracks and their motion towards the detections. Returns the detections that were used."""
-        columns = _on_rows([line.points for line in (*self._tracks, *detections)], rows)
+        columns = _on_rows([t.points for t in self._tracks] + [d.points for d in detections], rows)
         count = len(self._tracks)
         residuals = columns[count:] - (columns[:count] + self._shift(rows, elapsed))[:, None]
         shared = residuals == residuals

@@ -11,6 +11,8 @@ from lane_perception.decoding import Detection
 from lane_perception.pipeline import LaneInterpreter, LaneSettings
 from lane_sim.drives import road_drive
 from lane_sim.looks import Weather
+from lane_sim.renderer import Renderer
+from lane_sim.world import Material, Pose, Surface, World, stripe
 
 YELLOW_ON_THE_LEFT_SEED = 0
 
@@ -57,3 +59,15 @@ def test_a_boundary_without_paint_is_unknown(level):
     frame = Frame(np.full((360, 640, 3), level, np.uint8))
     lanes = LaneInterpreter(LaneSettings()).update(frame, detections(LINES)).lanes
     assert {(lane.marking, lane.color) for lane in lanes} == {("unknown", "unknown")}
+
+
+@pytest.mark.parametrize("verge", [(50, 90, 60), (90, 140, 155), (150, 150, 150)])
+def test_an_unpainted_road_edge_is_never_called_dashed(verge):
+    line = np.array([[-10.0, 0.0], [500.0, 0.0]])
+    world = World(Material(verge, 0.15, 0.15), [Surface(stripe(line, 3.6), Material((90, 90, 90)))])
+    renderer, interpreter = Renderer(CAMERA), LaneInterpreter(LaneSettings())
+    for index in range(15):
+        frame = Frame(renderer.render(world, Pose(2.0 * index)), index / 10)
+        assert "dashed" not in {
+            lane.marking for lane in interpreter.update(frame, detections([1.8, -1.8])).lanes
+        }
