@@ -7,9 +7,17 @@ import signal
 import sys
 import warnings
 
+import typer
+
 from lane_core.errors import LanewayError
 from lane_tools import commands
 from lane_tools.app import app
+
+
+def command_tree() -> typer.Typer:
+    for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+        importlib.import_module(module.name)
+    return app
 
 
 def main() -> None:
@@ -18,10 +26,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # About large photos and odd EXIF, which both read.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As on Ctrl-C, files are closed readable.
-    for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
-        importlib.import_module(module.name)
     try:
-        app(prog_name="laneway")
+        command_tree()(prog_name="laneway")
     except LanewayError as error:
         sys.exit(f"laneway: {' '.join(str(error).splitlines())}")
     except ModuleNotFoundError as error:

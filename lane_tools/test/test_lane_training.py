@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from typer.testing import CliRunner
+from in_process import laneway
 
 torch = pytest.importorskip("torch")
 
@@ -14,14 +14,6 @@ from lane_perception.detector import DetectorSettings, LaneDetector  # noqa: E40
 from lane_perception.network.condlanenet import CondLaneNet  # noqa: E402
 from lane_perception.training.self_labels import self_label  # noqa: E402
 from lane_tools import lane_recipe, lane_study  # noqa: E402
-from lane_tools.app import app  # noqa: E402
-from lane_tools.commands import eval_lanes, lane_training  # noqa: E402, F401
-
-
-def laneway(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from in_process import laneway
 
 from lane_core.bags.reader import Bag
 from lane_core.bags.steering import recorded_steering
@@ -10,14 +10,8 @@ from lane_core.camera_file import load_camera
 from lane_core.errors import LanewayError
 from lane_core.images import compress
 from lane_core.sources import open_source
-from lane_tools.commands.record import app
 
 SHORT = ("--seconds", 0.3, "--fps", 10, "--size", "320x180")
-
-
-def laneway(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
 
 
 def test_a_recorded_bag_has_its_camera_and_truth_that_lies_on_the_paint(tmp_path):

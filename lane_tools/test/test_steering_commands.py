@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from in_process import laneway
 from websockets.sync.client import connect
 
 from lane_core.camera import Camera
@@ -16,18 +16,10 @@ from lane_sim.road_scenery import road_world
 from lane_sim.roads import Road
 from lane_sim.tracks import Track, make_track
 from lane_sim.world import Look
-from lane_tools.app import app
-from lane_tools.commands import steer, steering_training  # noqa: F401
 from lane_tools.steering.lane_keeping import Trial, drive, run_trials
 from steering_control.logs import read_log
 from steering_control.overlay import SKETCH_CAMERA
 from steering_control.pipeline import SteeringModel
-
-
-def laneway(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 @pytest.fixture(scope="module")
