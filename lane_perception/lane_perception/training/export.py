@@ -59,7 +59,7 @@ def _quantised(graph: onnx.ModelProto, images: list[Image]) -> onnx.ModelProto:
                 folded,
                 target,
                 Images(),
-                nodes_to_quantize=_image_convolutions(onnx.load(folded)),
+                nodes_to_quantize=_worth_quantising(onnx.load(folded)),
                 per_channel=True,
                 # Seven-bit weights, because eight can overflow on processors that have only AVX2.
                 reduce_range=True,
@@ -67,6 +67,7 @@ def _quantised(graph: onnx.ModelProto, images: list[Image]) -> onnx.ModelProto:
                 extra_options={
                     "OpTypesToExcludeOutputQuantization": ["Conv"],
                     "QuantizeBias": False,
+                    "ForceQuantizeNoInputCheck": True,
                     "CalibMovingAverage": True,
                     "CalibMaxIntermediateOutputs": None,
                 },
@@ -76,9 +77,11 @@ def _quantised(graph: onnx.ModelProto, images: list[Image]) -> onnx.ModelProto:
         return onnx.load(target)
 
 
-def _image_convolutions(graph: onnx.ModelProto) -> list[str]:
-    """They hold nearly all of the work. What follows them is small and sets the lanes' precision."""
+def _worth_quantising(graph: onnx.ModelProto) -> list[str]:
+    """The image convolutions and the pooling between them. What follows is small, and sets the precision."""
     ranks = {tensor.name: len(tensor.dims) for tensor in graph.graph.initializer}
-    return [
-        node.name for node in graph.graph.node if node.op_type == "Conv" and ranks.get(node.input[1]) == 4
-    ]
+    nodes = graph.graph.node
+    convolutions = [node for node in nodes if node.op_type == "Conv" and ranks.get(node.input[1]) == 4]
+    convolved = {node.input[0] for node in convolutions}
+    pools = [node for node in nodes if node.op_type == "MaxPool" and node.output[0] in convolved]
+    return [node.name for node in convolutions + pools]
