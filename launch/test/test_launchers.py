@@ -23,7 +23,8 @@ from lane_msgs.msg import LaneArray, TaxiwayScene
 from lane_sim.drives import road_drive
 from lane_sim.vehicle import CAR_CAMERA
 
-CAMERA = CAR_CAMERA.resized(640, 360)
+# Frames this small need no DDS profile, which the test's own process lacks.
+CAMERA = CAR_CAMERA.resized(320, 180)
 LANEWAY = [sys.executable, "-c", "from lane_tools.cli import main; main()"]
 
 
@@ -79,11 +80,8 @@ def test_road_and_taxi_answer_one_camera_side_by_side(probe, launch, road):
         launch("taxi", namespace="b", camera_topic="/front/image"),
     ]
     probe.publisher(Image, "/front/image", qos_profile_sensor_data)
-    small = CAMERA.resized(320, 180), road[::2, ::2]  # Best effort, with no DDS profile in this process.
     stamps = []
-    probe.every(
-        0.1, lambda: stamps.append(seconds(probe.send_image(small[1], None, small[0], "/front/image")))
-    )
+    probe.every(0.1, lambda: stamps.append(seconds(probe.send_image(road, None, CAMERA, "/front/image"))))
     probe.until(lambda: scenes and lanes and any(lane.ground_points for lane in lanes[-1].lanes))
     assert {seconds(answer.header.stamp) for answer in lanes + scenes} <= set(stamps)
     for process in processes:

@@ -48,8 +48,8 @@ class ImageInput:
             return f"nothing arrives on {topic}: its publisher may not suit `reliability`, so try auto"
         if types:
             return (
-                f"nothing arrives on {topic}: the camera has stopped, or it publishes large images best "
-                "effort and needs the large-image DDS profile"
+                f"nothing arrives on {topic}: the camera has stopped, or its images are large and its "
+                "driver needs the large-image DDS profile"
             )
         if cameras := self._other_cameras():
             return f"nobody publishes {topic}; there are images on {', '.join(cameras)}"
