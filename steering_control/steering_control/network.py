@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from steering_control.recipe import Variant
-from steering_control.view import HEIGHT, WIDTH
 
 # Channels, kernel and stride. They leave 64 × 1 × 18 features.
 CONVOLUTIONS = [(24, 5, 2), (36, 5, 2), (48, 5, 2), (64, 3, 1), (64, 3, 1)]
@@ -55,12 +54,18 @@ class SteeringNetwork(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        pixels = functional.layer_norm(images.float(), (HEIGHT, WIDTH, 3), eps=NOISE_FLOOR**2)
+        pixels = _standardised(images.float())
         outputs = self.head(self.layers(pixels.permute(0, 3, 1, 2))).float()
         angle = outputs[:, :1] * self.angle_scale
         if self.variant == "lecture":
             angle = 2 * torch.atan(angle / 2)
         return angle, (1 + outputs[:, 1:]) * self.speed_scale
+
+
+def _standardised(images: Tensor) -> Tensor:
+    """No layer normalisation, nor a form that OpenVINO fuses into one: limited to AVX2, it crashes."""
+    mean, mean_square = (values.mean(dim=(1, 2, 3), keepdim=True) for values in (images, images * images))
+    return (images - mean) * (mean_square - mean * mean + NOISE_FLOOR**2).rsqrt()
 
 
 class Elu(nn.Module):
