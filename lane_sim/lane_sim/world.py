@@ -133,12 +133,13 @@ def stripe(line: Points, width: float) -> Array:
 
 def dashes(line: Points, width: float, length: float, gap: float, phase: float = 0.0) -> Array:
     """The quads of a dashed line, each dash in pieces short enough to follow a bend."""
-    total = arc_lengths(line)[-1]
+    lengths = arc_lengths(line)
+    total = lengths[-1]
     starts = np.arange(phase % (length + gap) - length - gap, total, length + gap)
     stations = np.clip(starts[:, None] + np.linspace(0, length, math.ceil(length / 1.5) + 1), 0, total)
     half = left_normals(line) * (width / 2)
     sides = [
-        np.stack([np.interp(stations, arc_lengths(line), axis) for axis in (line + sign * half).T], axis=-1)
+        np.stack([np.interp(stations, lengths, axis) for axis in (line + sign * half).T], axis=-1)
         for sign in (1, -1)
     ]
     left, right = sides
