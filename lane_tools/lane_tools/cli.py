@@ -13,6 +13,9 @@ from lane_core.errors import LanewayError
 from lane_tools import commands
 from lane_tools.app import app
 
+LANEWAY = [sys.executable, "-c", "from lane_tools.cli import main; main()"]
+"""Starts the command as a process, whether or not its script is on the path."""
+
 
 def command_tree() -> typer.Typer:
     for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):

@@ -1,8 +1,8 @@
 """Starts `laneway run` for tests that drive."""
 
-import sys
-
 import yaml
+
+from lane_tools.cli import LANEWAY
 
 # On a loaded machine the default timeouts would stop the vehicle, which these tests are not about.
 PATIENT = {
@@ -14,5 +14,4 @@ PATIENT = {
 def start_launch(probe, folder, *options):
     parameters = folder / "patient.yaml"
     parameters.write_text(yaml.safe_dump(PATIENT))
-    laneway = [sys.executable, "-c", "from lane_tools.cli import main; main()"]
-    return probe.run([*laneway, "run", *options, "--params-file", parameters])
+    return probe.run([*LANEWAY, "run", *options, "--params-file", parameters])

@@ -3,19 +3,18 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
 from lane_core.images import compress
 from lane_sim.road_stills import road_still
+from lane_tools.cli import LANEWAY
 
 
 def answer(folder, command, model, isa):
-    laneway = [sys.executable, "-c", "from lane_tools.cli import main; main()"]
     arguments = [command, "road.jpg", "--model", model, "--out", isa, "--no-overlay"]
     subprocess.run(
-        [*laneway, *arguments], cwd=folder, env=os.environ | {"ONEDNN_MAX_CPU_ISA": isa}, check=True
+        [*LANEWAY, *arguments], cwd=folder, env=os.environ | {"ONEDNN_MAX_CPU_ISA": isa}, check=True
     )
     record = json.loads(next((folder / isa).glob("*.jsonl")).read_text())
     return (

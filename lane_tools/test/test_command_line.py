@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 
 import numpy as np
@@ -12,8 +11,7 @@ import pytest
 
 from lane_core.images import compress
 from lane_core.sources import open_source
-
-LANEWAY = [sys.executable, "-c", "from lane_tools.cli import main; main()"]
+from lane_tools.cli import LANEWAY
 
 
 def laneway(*arguments, cwd):

@@ -1,7 +1,6 @@
 import json
 import signal
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -16,6 +15,7 @@ from lane_sim.road_scenery import road_world
 from lane_sim.roads import Road
 from lane_sim.tracks import Track, make_track
 from lane_sim.world import Look
+from lane_tools.cli import LANEWAY
 from lane_tools.steering.lane_keeping import Trial, drive, run_trials
 from steering_control.logs import read_log
 from steering_control.overlay import SKETCH_CAMERA
@@ -129,7 +129,7 @@ def test_the_paired_test_matches_students_sleep_data():
 
 
 def test_udacity_listens_on_loopback_and_stops_with_a_simulator_connected():
-    command = [sys.executable, "-c", "from lane_tools.cli import main; main()", "udacity", "--port", "0"]
+    command = [*LANEWAY, "udacity", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().split(" on ")[1].split(";")[0]

@@ -2,13 +2,13 @@
 
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from lane_core.errors import LanewayError
+from lane_tools.cli import LANEWAY
 
 SIZES = {"480p": (854, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 TURN_S = 0.1
@@ -59,7 +59,7 @@ class Bench:
 
 def run_laneway(folder: Path, *arguments: str | Path) -> str:
     """Run the command in `folder`, as a process of its own, and return what it prints."""
-    command = [sys.executable, "-c", "from lane_tools.cli import main; main()", *map(str, arguments)]
+    command = [*LANEWAY, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, cwd=folder)
     if done.returncode:
         raise LanewayError(f"laneway {arguments[0]} failed: {done.stderr.strip()}")
