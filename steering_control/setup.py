@@ -12,6 +12,9 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
     ],
     entry_points={
-        "console_scripts": ["steering = steering_control.node:main", "gate = steering_control.gate_node:main"]
+        "console_scripts": [
+            "steering = steering_control.node:main",
+            "gate = steering_control.control.gate_node:main",
+        ]
     },
 )

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from lane_core.arrays import Array, Points
+from lane_core.camera_settings import FOV_LIMITS_DEG
 from lane_core.errors import LanewayError
 
 NEAR_PLANE_M = 0.05
-FOV_LIMITS_DEG = (1.0, 175.0)
 DISTORTION_SIZES = {"plumb_bob": (0, 4, 5), "rational_polynomial": (0, 4, 5, 8), "equidistant": (0, 4)}
 # Columns are the optical axes (right, down, forward) in the frame of a level camera body.
 BODY_FROM_OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])

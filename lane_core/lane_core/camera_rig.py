@@ -4,35 +4,14 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from pydantic import Field
-
-from lane_core.camera import FOV_LIMITS_DEG, Camera, Intrinsics, Mount
+from lane_core.camera import Camera, Intrinsics, Mount
 from lane_core.camera_file import load_camera
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.image_messages import intrinsics_from_info
-from lane_core.settings import Settings
 from lane_core.static_frames import GROUND_FRAME, StaticFrames
 
 ASPECT_TOLERANCE = 0.02
-
-
-class CameraSettings(Settings):
-    """What the user knows about the camera. Whatever is left unset comes from the next source."""
-
-    file: str = Field("", description="ROS calibration YAML with an optional mount, or the preset a380.")
-    fov: float | None = Field(
-        None, ge=FOV_LIMITS_DEG[0], le=FOV_LIMITS_DEG[1], description="Horizontal field of view in degrees."
-    )
-    height: float | None = Field(None, gt=0, le=1000, description="Metres above the ground.")
-    pitch: float | None = Field(None, ge=-90, le=90, description="Degrees, positive downward.")
-    roll: float | None = Field(None, ge=-180, le=180, description="Degrees, positive right side down.")
-    yaw: float | None = Field(None, ge=-180, le=180, description="Degrees, positive leftward.")
-    rectified: bool = Field(False, description="The images are already rectified, as on image_rect.")
-
-    def mount_values(self) -> dict[str, float]:
-        """Those of a `Mount`'s fields that are given, in its units."""
-        given = self.model_dump(include={"height", "pitch", "roll", "yaw"}, exclude_none=True)
-        return {name: value if name == "height" else math.radians(value) for name, value in given.items()}
 
 
 class CameraRig:

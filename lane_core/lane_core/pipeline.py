@@ -1,8 +1,9 @@
 """What nodes, the command line and bag replay need from an algorithm, with no ROS in sight."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol, TypeAlias
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from lane_core.arrays import Array, Image
 from lane_core.camera import Camera
@@ -14,6 +15,11 @@ An N × 2 or N × 3 array stands for a list of points, and a 1-D array for one p
 the message's defaults.
 """
 
+ASSUMED_PERIOD_S = 1 / 30
+"""Between frames whose stamps are equal, as they are from a driver that sets none."""
+SAME_STAMP_S = 1e-4
+LONGEST_PAUSE_S = 2.0
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -24,6 +30,8 @@ class Frame:
     """A file name or a topic."""
     camera: Camera | None = None
     """Sized as `image`; None while the geometry is unknown."""
+    still: bool = False
+    """Whether it is a picture on its own, which has nothing to do with the frame before."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +61,56 @@ class Result(Protocol):
         """Draw the overlay onto a copy of the frame's image."""
 
 
-class Pipeline(Protocol):
+R = TypeVar("R", bound=Result, covariant=True)
+
+
+class Pipeline(ABC, Generic[R]):
+    """The one runner: nodes, commands and users' programs all call `process`, so all meet a break alike.
+
+    After a break in the stream, what was tracked is forgotten and what was learnt about the camera is kept.
+    """
+
     topics: ClassVar[Mapping[str, str]]
     """Relative topic names and their types, such as {"lanes": "lane_msgs/msg/LaneArray"}."""
+    interruption = ""
+    """Why the last frame did not follow from the one before it; empty if it did."""
+    _previous: tuple[float, tuple[int, ...]] | None = None
+    """That frame's stamp and shape."""
 
-    def process(self, frame: Frame) -> Result: ...
+    def process(self, frame: Frame) -> R:
+        if frame.still:
+            self.reset()
+        stamp, shape = self._previous or (frame.stamp, frame.image.shape)
+        self._previous = frame.stamp, frame.image.shape
+        elapsed = frame.stamp - stamp
+        self.interruption = _interruption(elapsed, shape, frame.image.shape)
+        if self.interruption:
+            self.forget_tracks()
+        is_timed = elapsed > SAME_STAMP_S and not self.interruption
+        return self.step(frame, elapsed if is_timed else ASSUMED_PERIOD_S)
 
     def reset(self) -> None:
-        """Forget earlier frames: the next one is unrelated to them."""
+        """Forget everything: the next frame may be of another camera."""
+        self._previous = None
+        self.forget_tracks()
+
+    @abstractmethod
+    def step(self, frame: Frame, elapsed: float) -> R:
+        """The algorithm itself. `elapsed` is the seconds since the last frame, and is always positive."""
+
+    @abstractmethod
+    def forget_tracks(self) -> None:
+        """The next frame is of the same camera, but at another time or place."""
+
+    def diagnostics(self) -> dict[str, str]:
+        return {}
+
+
+def _interruption(elapsed: float, earlier_shape: tuple[int, ...], shape: tuple[int, ...]) -> str:
+    if shape != earlier_shape:
+        return f"the images changed to {shape[1]}×{shape[0]}"
+    if elapsed < 0:
+        return "time went backward"
+    if elapsed > LONGEST_PAUSE_S:
+        return f"the images paused for over {LONGEST_PAUSE_S:g} s"
+    return ""

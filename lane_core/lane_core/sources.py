@@ -4,13 +4,14 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TypeVar
 
 from lane_core.arrays import Image
-from lane_core.camera_rig import CameraRig, CameraSettings
+from lane_core.camera_rig import CameraRig
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.images import IMAGE_SUFFIXES, read_image
 from lane_core.pipeline import Frame
@@ -96,7 +97,8 @@ def image_sequence(paths: Sequence[Path], stamps: Sequence[float] | None, rig: C
     def frames() -> Iterator[Frame]:
         for index, path in enumerate(paths):
             try:
-                yield _frame(read_image(path), 0.0 if stamps is None else float(stamps[index]), path, rig)
+                frame = _frame(read_image(path), 0.0 if stamps is None else float(stamps[index]), path, rig)
+                yield replace(frame, still=stamps is None)
             except LanewayError as error:
                 faults.add(str(error))
 

@@ -14,7 +14,8 @@ from lane_core.bags.reader import Bag
 from lane_core.bags.steering import recorded_steering
 from lane_core.bags.writer import header_fields, new_bag
 from lane_core.camera import Intrinsics, Mount
-from lane_core.camera_rig import CameraRig, CameraSettings
+from lane_core.camera_rig import CameraRig
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.image_messages import COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, image_fields
 from lane_core.markers import MARKER_ARRAY_TYPE, marker_array_fields

@@ -16,12 +16,12 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import String
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import Marker
 
 from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.image_messages import camera_info_fields, compressed_image_fields, decode_image, image_fields
-from lane_core.pipeline import Marker
+from lane_core.pipeline import Marker, Pipeline
 from lane_core.ros.camera_node import CameraNode, CameraNodeSettings
 from lane_core.ros.messages import seconds, to_message, to_stamp
 from lane_core.ros.subscriptions import LATCHED
@@ -47,19 +47,19 @@ class Echo:
         image[0, 0] = 255
 
 
-class EchoPipeline:
+class EchoPipeline(Pipeline):
     topics: ClassVar = {"echo": "geometry_msgs/msg/PolygonStamped"}
 
     def __init__(self, gain):
         self.gain, self.frames, self.resets, self.drawings = gain, [], 0, 0
 
-    def process(self, frame):
+    def step(self, frame, elapsed):
         if not frame.image.any():
             raise ZeroDivisionError("a black frame")
         self.frames.append(frame)
         return Echo(self)
 
-    def reset(self):
+    def forget_tracks(self):
         self.resets += 1
 
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from lane_core.camera import A380_FIN_CAMERA, Camera, Intrinsics, Mount
 from lane_core.camera_file import camera_yaml, load_camera
-from lane_core.camera_rig import CameraRig, CameraSettings
+from lane_core.camera_rig import CameraRig
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.image_messages import camera_info_fields
 from lane_core.static_frames import StaticFrames, mount_fields

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from lane_core.camera import Camera
-from lane_core.camera_rig import CameraRig, CameraSettings
+from lane_core.camera_rig import CameraRig
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.pipeline import Frame
 from lane_core.sources import open_source
@@ -33,8 +34,6 @@ def find_lanes(
     source = open_source(path, CameraRig(CameraSettings.checked(camera)), topic, fps)
     pipeline = LanePipeline(settings)
     for frame in source:
-        if source.stills:
-            pipeline.reset()
         yield frame, pipeline.process(frame)
     if source.faults:
         raise LanewayError(str(source.faults))

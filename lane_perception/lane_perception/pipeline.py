@@ -1,7 +1,7 @@
 """From a camera frame to tracked lanes, the vehicle's place among them and a departure warning."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -10,30 +10,26 @@ from pydantic import Field, model_validator
 from lane_core.arrays import Image, Points
 from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
-from lane_core.pipeline import Frame
-from lane_core.settings import Settings
-from lane_perception.calibration import Calibration, MountCalibrator
-from lane_perception.departure import DepartureWarning
-from lane_perception.detector import Detection, DetectorSettings, LaneDetector
-from lane_perception.ego_lane import EgoLane
+from lane_core.pipeline import Frame, Pipeline
+from lane_core.vehicle import VehicleSettings
+from lane_perception.detector import DetectorSettings, LaneDetector
+from lane_perception.lanes.calibration import Calibration, MountCalibrator
+from lane_perception.lanes.departure import DepartureWarning
+from lane_perception.lanes.ego_lane import EgoLane
+from lane_perception.lanes.tracking import BoundaryTrack, LaneTracker
 from lane_perception.result import Lane, LaneResult
-from lane_perception.tracking import LaneTracker, Track
 
-ASSUMED_PERIOD_S = 1 / 30
-"""Between frames whose stamps are equal, as they are from a driver that sets none."""
-LONGEST_PAUSE_S = 2.0
 PAINT_PERIOD_S = 0.09
 GROUND_RANGE = 100.0
 """In camera heights. Further out, a tenth of a degree of pitch moves a point by a fifth of its distance."""
 
 
-class LaneSettings(Settings):
+class LaneSettings(VehicleSettings):
     detector: DetectorSettings = DetectorSettings()
     max_gap: float = Field(0.5, ge=0, le=2, description="Seconds for which an unseen boundary is predicted.")
     calibrate: bool = Field(True, description="Correct the camera's pitch and yaw from the lanes.")
     min_lane_width: float = Field(2.2, gt=0, description="Metres. Anything narrower is not taken for a lane.")
     max_lane_width: float = Field(5.2, gt=0, description="Metres. Anything wider is not taken for one lane.")
-    vehicle_width: float = Field(1.8, gt=0, le=10, description="Metres, for the departure warning.")
     warning_time: float = Field(1.0, ge=0, le=5, description="Seconds before a line is crossed to warn.")
 
     @model_validator(mode="after")
@@ -43,17 +39,21 @@ class LaneSettings(Settings):
         return self
 
 
-class LaneInterpreter:
-    """Everything that follows detection."""
+class LanePipeline(Pipeline[LaneResult]):
+    topics: ClassVar[Mapping[str, str]] = {
+        "lanes": "lane_msgs/msg/LaneArray",
+        "lane_state": "lane_msgs/msg/LaneState",
+        "lane_calibration": "lane_msgs/msg/MountCalibration",
+    }
 
-    def __init__(self, settings: LaneSettings) -> None:
-        self._settings = settings
-        self._calibrator: MountCalibrator | None = None
-        self._stamp = self._now = 0.0
-        self._restart((0, 0))
+    def __init__(self, settings: LaneSettings | None = None, detector: LaneDetector | None = None) -> None:
+        self._settings = settings or LaneSettings()
+        self._detector = detector or LaneDetector(self._settings.detector)
+        self.reset()
 
-    def update(self, frame: Frame, detections: Sequence[Detection]) -> LaneResult:
-        elapsed = self._advance(frame)
+    def step(self, frame: Frame, elapsed: float) -> LaneResult:
+        self._now += elapsed
+        detections = self._detector.detect(frame.image)
         camera = self._calibrated(frame.camera)
         own_slope = camera.mount.y / camera.mount.height if camera else 0.0
         tracks = self._tracker.update(detections, elapsed, frame.image.shape[0], own_slope)
@@ -71,23 +71,20 @@ class LaneInterpreter:
                 self._calibrator.update(
                     self.ego_lane.fit, self._departure.sideways_speed, frame.image, self._now
                 )
-        return LaneResult(list(map(_lane, tracks, ground)), state, calibration, camera)
+        self.latest = LaneResult(list(map(_lane, tracks, ground)), state, calibration, camera)
+        return self.latest
 
-    def _restart(self, size: tuple[int, ...]) -> None:
-        settings, self._size = self._settings, size
+    def reset(self) -> None:
+        super().reset()
+        self._calibrator: MountCalibrator | None = None
+        self._now = 0.0
+        self.latest = LaneResult([], LaneState(), Calibration(), None)
+
+    def forget_tracks(self) -> None:
+        settings = self._settings
         self._tracker = LaneTracker(settings.max_gap)
         self.ego_lane = EgoLane(settings.min_lane_width, settings.max_lane_width)
         self._departure = DepartureWarning(settings.vehicle_width, settings.warning_time)
-
-    def _advance(self, frame: Frame) -> float:
-        """Seconds since the last frame. After a break in the stream only the calibration still holds."""
-        elapsed, self._stamp = frame.stamp - self._stamp, frame.stamp
-        if frame.image.shape != self._size or not 0 <= elapsed <= LONGEST_PAUSE_S:
-            self._restart(frame.image.shape)
-            elapsed = 0.0
-        elapsed = elapsed if elapsed > 1e-4 else ASSUMED_PERIOD_S
-        self._now += elapsed
-        return elapsed
 
     def _calibrated(self, camera: Camera | None) -> Camera | None:
         if camera is None or not self._settings.calibrate:
@@ -96,7 +93,7 @@ class LaneInterpreter:
             self._calibrator = MountCalibrator(camera.mount)
         return Camera(camera.intrinsics, self._calibrator.mount)
 
-    def _read_paint(self, tracks: list[Track], image: Image) -> None:
+    def _read_paint(self, tracks: list[BoundaryTrack], image: Image) -> None:
         """Paint changes slowly, so boundaries take turns once each has been read."""
         waiting = sorted((t for t in tracks if not t.unseen_for), key=lambda track: track.paint.read_at)
         due = bool(waiting) and self._now - waiting[-1].paint.read_at > PAINT_PERIOD_S
@@ -104,30 +101,9 @@ class LaneInterpreter:
             if (due and turn == 0) or track.paint.read_at == -math.inf:
                 track.paint.read(image, track.points, self._tracker.horizon, self._now)
 
-
-class LanePipeline:
-    topics: ClassVar[Mapping[str, str]] = {
-        "lanes": "lane_msgs/msg/LaneArray",
-        "lane_state": "lane_msgs/msg/LaneState",
-        "lane_calibration": "lane_msgs/msg/MountCalibration",
-    }
-
-    def __init__(self, settings: LaneSettings | None = None) -> None:
-        self._settings = settings or LaneSettings()
-        self._detector = LaneDetector(self._settings.detector)
-        self.reset()
-
-    def process(self, frame: Frame) -> LaneResult:
-        self.latest = self._interpreter.update(frame, self._detector.detect(frame.image))
-        return self.latest
-
-    def reset(self) -> None:
-        self._interpreter = LaneInterpreter(self._settings)
-        self.latest = LaneResult([], LaneState(), Calibration(), None)
-
     def diagnostics(self) -> dict[str, str]:
         result = self.latest
-        problem = self._interpreter.ego_lane.problem if result.camera else "the camera is unknown"
+        problem = self.ego_lane.problem if result.camera else "the camera is unknown"
         return {
             "boundaries": str(len(result.lanes)),
             "lane state": "valid" if result.state.valid else f"not valid: {problem}",
@@ -135,7 +111,7 @@ class LanePipeline:
         }
 
 
-def _on_ground(tracks: list[Track], camera: Camera | None) -> list[Points]:
+def _on_ground(tracks: list[BoundaryTrack], camera: Camera | None) -> list[Points]:
     if camera is None or not tracks:
         return [np.empty((0, 2)) for _ in tracks]
     ground = camera.to_ground(np.concatenate([track.points for track in tracks]))
@@ -147,7 +123,7 @@ def _on_ground(tracks: list[Track], camera: Camera | None) -> list[Points]:
     return lines
 
 
-def _lane(track: Track, ground: Points) -> Lane:
+def _lane(track: BoundaryTrack, ground: Points) -> Lane:
     marking, color = track.paint.marking, track.paint.color
     predicted = track.unseen_for > 0
     return Lane(

@@ -22,7 +22,7 @@ SHORTEST_SCORED = 0.05
 
 
 @dataclass(frozen=True)
-class View:
+class OtherCamera:
     fov_deg: float = ASSUMED_FOV_DEG
     horizon: float | None = None
     """As a fraction of the height."""
@@ -51,17 +51,17 @@ class View:
 
 
 VIEWS = {
-    "unchanged": View(),
-    "50° field of view": View(fov_deg=50),
-    "110° field of view": View(fov_deg=110),
-    "horizon at 30%": View(horizon=0.3),
-    "horizon at 65%": View(horizon=0.65),
-    "4:3": View(aspect=4 / 3),
-    "21:9": View(aspect=21 / 9),
-    "480p": View(height=480),
-    "4K": View(height=2160),
-    "greyscale": View(grey=True),
-    "bonnet": View(bonnet=True),
+    "unchanged": OtherCamera(),
+    "50° field of view": OtherCamera(fov_deg=50),
+    "110° field of view": OtherCamera(fov_deg=110),
+    "horizon at 30%": OtherCamera(horizon=0.3),
+    "horizon at 65%": OtherCamera(horizon=0.65),
+    "4:3": OtherCamera(aspect=4 / 3),
+    "21:9": OtherCamera(aspect=21 / 9),
+    "480p": OtherCamera(height=480),
+    "4K": OtherCamera(height=2160),
+    "greyscale": OtherCamera(grey=True),
+    "bonnet": OtherCamera(bonnet=True),
 }
 
 

@@ -15,7 +15,7 @@ from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
 from lane_core.lane_state import DEPARTURE_LEFT, LaneState
 from lane_core.pipeline import Fields, Marker
-from lane_perception.calibration import Calibration
+from lane_perception.lanes.calibration import Calibration
 
 GREEN, YELLOW, CYAN, GREY, RED = (90, 220, 60), (0, 215, 255), (255, 230, 80), (170, 170, 170), (60, 60, 255)
 

@@ -5,12 +5,26 @@ import numpy as np
 from lane_core.camera import Camera
 from lane_core.pipeline import Frame
 from lane_perception.decoding import Detection
-from lane_perception.pipeline import LaneInterpreter, LaneSettings
+from lane_perception.pipeline import LanePipeline, LaneSettings
 
 CAMERA = Camera.from_fov((640, 360), fov_deg=80, height=1.4, pitch_deg=4)
 LINES = (5.4, 1.8, -1.8, -5.4)
 FPS = 30
 PICTURES = np.random.default_rng(0).integers(0, 255, (7, 360, 640, 3), dtype=np.uint8)
+
+
+class ScriptedPipeline(LanePipeline):
+    """It is its own detector, and finds what `update` is given."""
+
+    def __init__(self, **settings):
+        super().__init__(LaneSettings(**settings), detector=self)
+
+    def detect(self, image):
+        return self._found
+
+    def update(self, frame, found):
+        self._found = found
+        return self.process(frame)
 
 
 def detections(lines, camera=CAMERA, heading=0.0):
@@ -22,9 +36,9 @@ def detections(lines, camera=CAMERA, heading=0.0):
 
 def play(script, camera=CAMERA, fps=FPS, moving=True, **settings):
     """The results for a script with one list of detections a frame."""
-    interpreter = LaneInterpreter(LaneSettings(**settings))
+    pipeline = ScriptedPipeline(**settings)
     return [
-        interpreter.update(Frame(PICTURES[index * moving % 7], index / fps, camera=camera), found)
+        pipeline.update(Frame(PICTURES[index * moving % 7], index / fps, camera=camera), found)
         for index, found in enumerate(script)
     ]
 

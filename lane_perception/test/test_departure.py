@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lane_core.lane_state import DEPARTURE_LEFT, DEPARTURE_RIGHT, LaneState
-from lane_perception.departure import DepartureWarning
+from lane_perception.lanes.departure import DepartureWarning
 
 FPS, WIDTH, ROOM = 20, 3.6, 0.9
 

@@ -9,9 +9,9 @@ from scripted_lanes import CAMERA, at_offsets, detections, play
 
 from lane_core.camera import Camera, Mount
 from lane_core.errors import LanewayError
-from lane_perception.ego_lane import EgoLane, fit_lane
+from lane_perception.lanes.ego_lane import EgoLane, fit_lane
 from lane_perception.pipeline import LaneSettings
-from lane_sim.roads import CentreLine, Road
+from lane_sim.roads.layout import CentreLine, Road
 
 
 @given(

@@ -8,10 +8,10 @@ from lane_perception import metrics
 from lane_perception.datasets import open_dataset
 from lane_perception.detector import DetectorSettings, LaneDetector
 from lane_perception.evaluation import evaluate, finder_of
-from lane_sim.renderer import Renderer
-from lane_sim.road_scenery import road_world
-from lane_sim.road_stills import road_still
-from lane_sim.roads import CentreLine, Road
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.roads.layout import CentreLine, Road
+from lane_sim.roads.scenery import road_world
+from lane_sim.roads.stills import road_still
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from lane_core.camera import Camera
 from lane_core.camera_file import load_camera
 from lane_core.ros.messages import seconds
 from lane_msgs.msg import Lane, LaneArray, LaneState, MountCalibration
-from lane_sim.drives import road_drive
+from lane_sim.roads.drives import road_drive
 
 CAMERA = Camera.from_fov((640, 360), fov_deg=80, height=1.4, pitch_deg=4)
 SAVE = "/lane_detector/save_camera"
@@ -23,7 +23,7 @@ def test_frames_are_answered_under_their_stamps_and_the_calibration_is_saved(pro
     probe.start("lane_perception.node", {"save_folder": str(tmp_path)})
     lanes, states = probe.listen(LaneArray, "/lanes"), probe.listen(LaneState, "/lane_state")
     calibrations = probe.listen(MountCalibration, "/lane_calibration")
-    shots = road_drive(CAMERA, 0, seconds=20, fps=5).shots()
+    shots = road_drive(CAMERA, 0, seconds=20, fps=5).frames()
     first = next(shots)
 
     timer = probe.every(0.1, lambda: probe.send_image(first.image, 100.0))

@@ -6,7 +6,7 @@ import pytest
 from lane_core.errors import LanewayError
 from lane_core.images import compress
 from lane_perception import Camera, Frame, LanePipeline, find_lanes
-from lane_sim.drives import road_drive
+from lane_sim.roads.drives import road_drive
 
 CAMERA = Camera.from_fov((640, 360), fov_deg=80, height=1.4, pitch_deg=4)
 
@@ -20,7 +20,7 @@ def test_the_ego_boundaries_of_a_real_clip_keep_their_ids_and_markings(shared_da
 
 def test_a_rendered_drift_is_measured_warned_of_and_drawn():
     pipeline = LanePipeline()
-    shots = list(road_drive(CAMERA, 0, seconds=7, fps=10, manoeuvre="drift").shots())
+    shots = list(road_drive(CAMERA, 0, seconds=7, fps=10, manoeuvre="drift").frames())
     results = [pipeline.process(Frame(shot.image, shot.stamp, camera=CAMERA)) for shot in shots]
     errors = [r.state.lateral_offset - s.state.lateral_offset for r, s in zip(results, shots, strict=True)]
     assert all(result.state.valid for result in results) and np.percentile(np.abs(errors), 95) < 0.15
@@ -35,7 +35,7 @@ def test_a_rendered_drift_is_measured_warned_of_and_drawn():
 
 
 def test_a_folder_holds_unrelated_stills_and_a_damaged_one_is_reported_last(tmp_path):
-    (tmp_path / "1.png").write_bytes(compress(next(road_drive(CAMERA, 0, 1).shots()).image, ".png"))
+    (tmp_path / "1.png").write_bytes(compress(next(road_drive(CAMERA, 0, 1).frames()).image, ".png"))
     (tmp_path / "2.png").write_bytes(b"damaged")
     (tmp_path / "3.png").write_bytes(compress(np.zeros((360, 640, 3), np.uint8), ".png"))
     frames = find_lanes(tmp_path, fov=80, height=1.4, pitch=4)

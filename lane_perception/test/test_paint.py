@@ -4,25 +4,25 @@ from typing import get_args
 import cv2
 import numpy as np
 import pytest
-from scripted_lanes import CAMERA, LINES, detections
+from scripted_lanes import CAMERA, LINES, ScriptedPipeline, detections
 
 from lane_core.pipeline import Frame
+from lane_core.pose import Pose
 from lane_perception.decoding import Detection
-from lane_perception.pipeline import LaneInterpreter, LaneSettings
-from lane_sim.drives import road_drive
-from lane_sim.looks import Weather
-from lane_sim.renderer import Renderer
-from lane_sim.world import Material, Pose, Surface, World, stripe
+from lane_sim.rendering.looks import Weather
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.rendering.world import Material, Surface, World, stripe
+from lane_sim.roads.drives import road_drive
 
 YELLOW_ON_THE_LEFT_SEED = 0
 
 
 def read(seed, weather="clear", change=lambda image: image):
     """Pairs of the truth and the reading of each ego boundary, after two seconds without a camera."""
-    interpreter = LaneInterpreter(LaneSettings())
-    for shot in road_drive(CAMERA, seed, seconds=2, fps=10, weather=weather).shots():
+    pipeline = ScriptedPipeline()
+    for shot in road_drive(CAMERA, seed, seconds=2, fps=10, weather=weather).frames():
         found = [Detection(points, 0.9) for _, points, _ in shot.boundaries]
-        result = interpreter.update(Frame(change(shot.image), shot.stamp), found)
+        result = pipeline.update(Frame(change(shot.image), shot.stamp), found)
     ego = [boundary for boundary, _, _ in shot.boundaries if abs(shot.position(boundary)) == 1]
     return [(boundary, result.at(shot.position(boundary))) for boundary in ego]
 
@@ -57,7 +57,7 @@ def test_white_paint_under_sodium_lamps_stays_white():
 @pytest.mark.parametrize("level", [0, 90, 255])
 def test_a_boundary_without_paint_is_unknown(level):
     frame = Frame(np.full((360, 640, 3), level, np.uint8))
-    lanes = LaneInterpreter(LaneSettings()).update(frame, detections(LINES)).lanes
+    lanes = ScriptedPipeline().update(frame, detections(LINES)).lanes
     assert {(lane.marking, lane.color) for lane in lanes} == {("unknown", "unknown")}
 
 
@@ -65,9 +65,9 @@ def test_a_boundary_without_paint_is_unknown(level):
 def test_an_unpainted_road_edge_is_never_called_dashed(verge):
     line = np.array([[-10.0, 0.0], [500.0, 0.0]])
     world = World(Material(verge, 0.15, 0.15), [Surface(stripe(line, 3.6), Material((90, 90, 90)))])
-    renderer, interpreter = Renderer(CAMERA), LaneInterpreter(LaneSettings())
+    renderer, pipeline = Renderer(CAMERA), ScriptedPipeline()
     for index in range(15):
         frame = Frame(renderer.render(world, Pose(2.0 * index)), index / 10)
         assert "dashed" not in {
-            lane.marking for lane in interpreter.update(frame, detections([1.8, -1.8])).lanes
+            lane.marking for lane in pipeline.update(frame, detections([1.8, -1.8])).lanes
         }

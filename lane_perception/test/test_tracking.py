@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scripted_lanes import CAMERA, FPS, LINES, PICTURES, at_offsets, detections, play
+from scripted_lanes import CAMERA, FPS, LINES, PICTURES, ScriptedPipeline, at_offsets, detections, play
 
 from lane_core.pipeline import Frame
 from lane_perception.decoding import Detection
-from lane_perception.pipeline import LaneInterpreter, LaneSettings
 
 
 def ids(result):
@@ -101,9 +100,9 @@ def test_the_branches_of_a_fork_keep_their_order_and_ids():
 
 @pytest.mark.parametrize(("stamp", "size"), [(-1.0, 360), (60.0, 360), (0.1, 300)])
 def test_a_break_in_the_stream_leaves_no_stale_lanes(stamp, size):
-    interpreter = LaneInterpreter(LaneSettings())
-    interpreter.update(Frame(PICTURES[0], 0.0), detections(LINES))
-    assert not interpreter.update(Frame(PICTURES[0][:size], stamp), []).lanes
+    pipeline = ScriptedPipeline()
+    pipeline.update(Frame(PICTURES[0], 0.0), detections(LINES))
+    assert not pipeline.update(Frame(PICTURES[0][:size], stamp), []).lanes
 
 
 def test_frames_without_stamps_are_still_tracked_and_their_lanes_expire():

@@ -11,10 +11,11 @@ from lane_core.arrays import Array, Points
 from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.pipeline import Frame
-from lane_sim.renderer import Renderer
-from lane_sim.tracks import START_STATION_M, Track
-from lane_sim.vehicle import Vehicle
-from lane_sim.world import Pose, Surface, World
+from lane_core.pose import Pose
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.rendering.world import Surface, World
+from lane_sim.roads.tracks import START_STATION_M, DrivingTrack
+from lane_sim.vehicle import SimulatedVehicle
 
 Ending: TypeAlias = Literal["held", "departed", "stopped"]
 Driver: TypeAlias = Callable[[Frame, float], tuple[float, float]]
@@ -37,7 +38,7 @@ class Outcome:
 
 
 def keep_lane(
-    track: Track,
+    track: DrivingTrack,
     driver: Driver,
     camera: Camera | None,
     seconds: float,
@@ -49,8 +50,8 @@ def keep_lane(
     `gust_growth` adds a seeded side wind: a steering error whose spread grows by so many radians a second.
     """
     centre = track.road.centre
-    vehicle = Vehicle(centre.pose_at(START_STATION_M), START_SPEED)
-    room = (track.road.lane_width - vehicle.chassis.width) / 2
+    vehicle = SimulatedVehicle(centre.pose_at(START_STATION_M), START_SPEED)
+    room = (track.road.lane_width - vehicle.chassis.vehicle_width) / 2
     renderer, image = camera and Renderer(camera, track.look), np.zeros((1, 1, 3), np.uint8)
     rng, gust, memory = np.random.default_rng(seed), 0.0, math.exp(-FRAME_PERIOD_S / GUST_TIME_S)
     station, scenery_station, scenery, offsets = START_STATION_M, -math.inf, track.world, []

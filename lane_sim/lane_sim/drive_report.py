@@ -40,6 +40,6 @@ class DriveReport:
             "cross_track_rms": np.sqrt(np.mean(errors**2)),
             "cross_track_p95": np.percentile(errors, 95),
             "cross_track_max": errors.max(),
-            "departure_at": self._tolerance,
+            "departure_offset": self._tolerance,
         }
         return {"outcome": self.outcome, **{name: round(float(value), 3) for name, value in figures.items()}}

@@ -10,10 +10,10 @@ from numpy.random import Generator
 
 from lane_core.arrays import Image
 from lane_core.camera import Camera
-from lane_sim.renderer import Renderer
-from lane_sim.roads import CentreLine
-from lane_sim.tracks import START_STATION_M, Track
-from lane_sim.vehicle import Vehicle
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.roads.layout import CentreLine
+from lane_sim.roads.tracks import START_STATION_M, DrivingTrack
+from lane_sim.vehicle import SimulatedVehicle
 
 CRUISE_SPEED = 12.0
 CORNERING = 2.2
@@ -37,7 +37,7 @@ class Expert(NamedTuple):
     look_ahead: float
     """Metres."""
 
-    def command(self, vehicle: Vehicle) -> tuple[float, float]:
+    def command(self, vehicle: SimulatedVehicle) -> tuple[float, float]:
         """Pure pursuit's angle, and a speed that suits the bend ahead."""
         station, _ = self.centre.locate(vehicle.pose)
         ahead, aside = vehicle.pose.to_vehicle(np.array(self.centre.pose_at(station + self.look_ahead)[:2]))
@@ -48,12 +48,15 @@ class Expert(NamedTuple):
 
 
 def demonstrate(
-    track: Track, camera: Camera, rows: int, rng: Generator, look_ahead: float, side_camera: float
+    track: DrivingTrack, camera: Camera, rows: int, rng: Generator, look_ahead: float, side_camera: float
 ) -> Iterator[Demonstration]:
     """Drive with two more cameras, `side_camera` metres to each side. Now and then the vehicle is pushed off
     its line, since a network that has only seen good driving cannot recover from its own mistakes."""
     centre, renderer = track.road.centre, Renderer(camera, track.look)
-    expert, vehicle = Expert(centre, look_ahead), Vehicle(centre.pose_at(START_STATION_M), CRUISE_SPEED)
+    expert, vehicle = (
+        Expert(centre, look_ahead),
+        SimulatedVehicle(centre.pose_at(START_STATION_M), CRUISE_SPEED),
+    )
     for row in range(rows):
         if row % ROWS_PER_PUSH == ROWS_PER_PUSH - 1:
             offset, heading = rng.uniform(-1, 1, 2) * (LARGEST_PUSH_M, LARGEST_PUSH_RAD)

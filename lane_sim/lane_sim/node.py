@@ -7,10 +7,10 @@ from nav_msgs.msg import Odometry
 from pydantic import Field
 
 from lane_core.ros.process import run_node
-from lane_sim.renderer import Renderer
+from lane_sim.rendering.renderer import Renderer
 from lane_sim.ros.publishers import ODOMETRY_TOPIC, CameraPublisher, odometry_message
 from lane_sim.ros.world_node import WorldNode, WorldNodeSettings
-from lane_sim.vehicle import Vehicle
+from lane_sim.vehicle import SimulatedVehicle
 
 LONGEST_STEP_S = 0.2
 """After a longer stall the vehicle does not leap ahead on a command that it could not have revised."""
@@ -28,7 +28,7 @@ class SimulatorNode(WorldNode[SimulatorSettings]):
     def configure(self, settings: SimulatorSettings) -> None:
         super().configure(settings)
         scenario = self.scenario
-        self._vehicle = Vehicle(scenario.start)
+        self._vehicle = SimulatedVehicle(scenario.start)
         self._renderer = Renderer(scenario.camera, scenario.look)
         self._renderer.render(scenario.world, scenario.start)  # Compiles before anybody waits for frames.
         self._camera = CameraPublisher(self, scenario.camera.intrinsics)

@@ -8,14 +8,16 @@ from pydantic import Field
 
 from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
+from lane_core.pose import Pose
 from lane_core.settings import Settings
-from lane_sim.airfield_scenery import airfield_world
-from lane_sim.airfields import random_airfield
-from lane_sim.looks import random_look
-from lane_sim.roads import CentreLine
-from lane_sim.tracks import START_STATION_M, make_track
-from lane_sim.vehicle import CAR_CAMERA, Chassis
-from lane_sim.world import Look, Pose, World
+from lane_core.vehicle import CAR
+from lane_sim.airfields.layout import random_airfield
+from lane_sim.airfields.scenery import airfield_world
+from lane_sim.rendering.looks import random_look
+from lane_sim.rendering.world import Look, World
+from lane_sim.roads.layout import CentreLine
+from lane_sim.roads.tracks import START_STATION_M, make_track
+from lane_sim.vehicle import CAR_CAMERA
 
 WorldName: TypeAlias = Literal["gentle", "winding", "taxiway"]
 
@@ -59,7 +61,7 @@ def make_scenario(settings: ScenarioSettings) -> Scenario:
         return Scenario(world, random_look(rng), camera, airfield.routes[0], 0.0, TAXI_TOLERANCE_M)
     track = make_track(settings.world, settings.seed, settings.length)
     width = track.road.lane_width
-    wheel_on_line = (width - Chassis().width) / 2
+    wheel_on_line = (width - CAR.vehicle_width) / 2
     return Scenario(
         track.world, track.look, CAR_CAMERA.resized(*size), track.road.centre, width, wheel_on_line
     )

@@ -4,19 +4,17 @@ import math
 from dataclasses import dataclass, field
 
 from lane_core.camera import Camera, Intrinsics, Mount
-from lane_sim.world import Pose
+from lane_core.pose import Pose
+from lane_core.vehicle import VehicleSettings
 
 LONGEST_STEP_S = 0.025
 CAR_CAMERA = Camera(Intrinsics.from_fov(640, 360, math.radians(80)), Mount(1.4, math.radians(5), x=1.5))
 """Behind the simulated car's windscreen. The shipped `sim` model learnt from this camera."""
 
 
-@dataclass(frozen=True)
-class Chassis:
-    """Metres, seconds and radians. The defaults are a family car."""
+class Chassis(VehicleSettings):
+    """A vehicle's size, and how it answers commands, in metres, seconds and radians."""
 
-    wheelbase: float = 2.7
-    width: float = 1.8
     max_steering_angle: float = 0.5
     steering_lag: float = 0.15
     """The time constant with which the road wheels follow their command."""
@@ -25,7 +23,7 @@ class Chassis:
 
 
 @dataclass
-class Vehicle:
+class SimulatedVehicle:
     pose: Pose = field(default_factory=Pose)
     """The middle of the rear axle."""
     speed: float = 0.0
@@ -35,7 +33,7 @@ class Vehicle:
 
     @property
     def yaw_rate(self) -> float:
-        return self.speed * math.tan(self.steering_angle) / self.chassis.wheelbase
+        return self.speed * self.chassis.curvature(self.steering_angle)
 
     def step(self, steering_angle: float, speed: float, duration: float) -> None:
         """Hold this command for `duration` seconds."""

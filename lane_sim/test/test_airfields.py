@@ -4,8 +4,8 @@ from scipy.spatial import cKDTree
 
 from lane_core.camera import A380_FIN_CAMERA
 from lane_core.polylines import resample
-from lane_sim.airfield_scenes import airfield_scene
-from lane_sim.airfields import random_airfield
+from lane_sim.airfields.layout import random_airfield
+from lane_sim.airfields.scenes import airfield_scene
 
 CAMERA = A380_FIN_CAMERA.resized(640, 480)
 

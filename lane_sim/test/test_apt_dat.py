@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lane_core.errors import LanewayError
 from lane_core.polylines import arc_lengths
-from lane_sim.apt_dat import read_apt_dat
+from lane_sim.airfields.apt_dat import read_apt_dat
 
 # At the equator a thousandth of a degree is 110.6 m north and 111.3 m east.
 AIRPORT = """I

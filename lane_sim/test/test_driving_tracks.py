@@ -8,20 +8,20 @@ from hypothesis import strategies as st
 from lane_core.errors import LanewayError
 from lane_sim.closed_loop import keep_lane
 from lane_sim.expert import Expert, demonstrate
-from lane_sim.tracks import FAMILIES, START_STATION_M, make_track
-from lane_sim.vehicle import CAR_CAMERA, Vehicle
+from lane_sim.roads.tracks import FAMILIES, START_STATION_M, make_track
+from lane_sim.vehicle import CAR_CAMERA, SimulatedVehicle
 
 
 @given(st.floats(0.02, 0.5), st.floats(0.01, 5))
 def test_a_held_angle_drives_the_bicycles_circle_to_the_left(angle, seconds):
-    vehicle, radius = Vehicle(speed=5.0, steering_angle=angle), 2.7 / math.tan(angle)
+    vehicle, radius = SimulatedVehicle(speed=5.0, steering_angle=angle), 2.7 / math.tan(angle)
     vehicle.step(angle, 5.0, seconds)
     assert math.dist(vehicle.pose[:2], (0, radius)) == pytest.approx(radius, abs=1e-2)
     assert vehicle.pose.yaw == pytest.approx(5.0 * seconds / radius)
 
 
 def test_steering_lags_up_to_its_lock_and_speed_changes_at_a_limited_rate():
-    vehicle = Vehicle()
+    vehicle = SimulatedVehicle()
     vehicle.step(2.0, 30.0, 0.15)
     assert vehicle.steering_angle == pytest.approx(0.5 * (1 - 1 / math.e))
     assert vehicle.speed == pytest.approx(2.5 * 0.15)
@@ -43,7 +43,7 @@ def test_a_seed_gives_one_track():
 
 def test_the_expert_keeps_close_to_the_middle_of_a_winding_track():
     centre = make_track("winding", 0, 1000).road.centre
-    expert, vehicle = Expert(centre, 12.0), Vehicle(centre.pose_at(START_STATION_M), 10.0)
+    expert, vehicle = Expert(centre, 12.0), SimulatedVehicle(centre.pose_at(START_STATION_M), 10.0)
     for _ in range(600):
         vehicle.step(*expert.command(vehicle), 0.1)
         station, offset = centre.locate(vehicle.pose)

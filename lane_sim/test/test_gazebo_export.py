@@ -8,8 +8,8 @@ from lane_core.errors import LanewayError
 from lane_sim.gazebo.export import export_world
 from lane_sim.gazebo.installation import Gazebo
 from lane_sim.gazebo.meshes import coloured_quads, write_mesh
+from lane_sim.rendering.world import Box, Lamp, Material, Surface, World
 from lane_sim.scenarios import ScenarioSettings, make_scenario
-from lane_sim.world import Box, Lamp, Material, Surface, World
 
 GREY = Material((90, 90, 90))
 

@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lane_core.camera import Camera, Intrinsics, Mount
-from lane_sim.renderer import Renderer
-from lane_sim.road_stills import road_still
-from lane_sim.roads import CentreLine, Road
-from lane_sim.world import Box, Look, Material, Pose, Surface, World, dashes, stripe
+from lane_core.pose import Pose
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.rendering.world import Box, Look, Material, Surface, World, dashes, stripe
+from lane_sim.roads.layout import CentreLine, Road
+from lane_sim.roads.stills import road_still
 
 BLACK, WHITE = Material((0, 0, 0), 0, 0), Material((255, 255, 255), 0, 0)
 DARKNESS = Look(sky=(0, 0, 0), haze=(0, 0, 0), visibility=1e9)

@@ -83,12 +83,8 @@ def run_batch(
 
 
 def run_pipeline(pipeline: Pipeline, source: FrameSource, rig: CameraRig) -> Iterator[Step]:
-    """Each frame with its result. The pipeline starts afresh wherever a frame does not follow the last."""
-    last = None
     for frame in source:
-        if last and (source.stills or frame.stamp < last.stamp or frame.image.shape != last.image.shape):
-            pipeline.reset()
-        last, began = frame, time.perf_counter()
+        began = time.perf_counter()
         try:
             result = pipeline.process(frame)
         except LanewayError as error:

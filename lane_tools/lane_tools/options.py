@@ -12,7 +12,8 @@ import typer
 from lane_core.errors import LanewayError
 
 if TYPE_CHECKING:
-    from lane_core.camera_rig import CameraRig, CameraSettings
+    from lane_core.camera_rig import CameraRig
+    from lane_core.camera_settings import CameraSettings
     from lane_core.settings import Settings
     from lane_core.sources import FrameSource
 
@@ -34,6 +35,9 @@ class CameraOptions:
     pitch: Annotated[float | None, _camera_option("Positive downward.", "DEG")] = None
     roll: Annotated[float | None, _camera_option("Positive right side down.", "DEG")] = None
     yaw: Annotated[float | None, _camera_option("Positive leftward.", "DEG")] = None
+    x: Annotated[float | None, _camera_option("Ahead of the rear axle.", "M")] = None
+    y: Annotated[float | None, _camera_option("Left of the vehicle's middle.", "M")] = None
+    stretched: Annotated[bool, typer.Option("--stretched", rich_help_panel="Camera")] = False
     rectified: Annotated[
         bool, typer.Option("--rectified", help="The images are rectified already.", rich_help_panel="Camera")
     ] = False
@@ -42,7 +46,7 @@ class CameraOptions:
     ] = "base_footprint"
 
     def settings(self) -> "CameraSettings":
-        from lane_core.camera_rig import CameraSettings
+        from lane_core.camera_settings import CameraSettings
 
         values = {name: getattr(self, name) for name in CameraSettings.model_fields if name != "file"}
         return CameraSettings.checked({"file": self.camera, **values})

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from lane_core.images import compress
-from lane_sim.road_stills import road_still
+from lane_sim.roads.stills import road_still
 from lane_tools.cli import LANEWAY
 
 

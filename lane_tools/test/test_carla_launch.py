@@ -19,9 +19,9 @@ from lane_core.image_messages import camera_info_fields
 from lane_core.ros.messages import to_message, to_stamp
 from lane_core.ros.subscriptions import LATCHED
 from lane_msgs.msg import SteeringCommand
-from lane_sim.renderer import Renderer
-from lane_sim.tracks import make_track
-from lane_sim.vehicle import Vehicle
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.roads.tracks import make_track
+from lane_sim.vehicle import SimulatedVehicle
 
 CAMERA = Camera(Intrinsics.from_fov(800, 600, math.radians(90)), Mount(2.0, x=3.4))
 PERIOD_S = 0.1
@@ -37,7 +37,7 @@ class StandIn:
         self._lock = math.radians(70 if native else 35)
         self._track = make_track("gentle", 0, length=300)
         self._renderer = Renderer(CAMERA, self._track.look)
-        self.car, self.time = Vehicle(self._track.road.centre.pose_at(10, START_OFFSET_M)), 1.0
+        self.car, self.time = SimulatedVehicle(self._track.road.centre.pose_at(10, START_OFFSET_M)), 1.0
         self.controls = probe.listen(CarlaEgoVehicleControl, f"{self._vehicle_topic}/vehicle_control_cmd")
         self._commands = probe.listen(SteeringCommand, "steering/command")
         if not native:

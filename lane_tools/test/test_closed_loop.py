@@ -15,7 +15,7 @@ from lane_msgs.msg import LaneState
 TIMEOUT_S = 2.0
 """Long enough that a loaded machine does not stop the vehicle by itself."""
 NODES = {
-    "steering_control.gate_node": {"timeout": TIMEOUT_S},
+    "steering_control.control.gate_node": {"timeout": TIMEOUT_S},
     "lane_perception.node": {},
     "steering_control.node": {
         "source": "follower",
@@ -40,7 +40,7 @@ def test_whichever_node_is_killed_the_vehicle_stops_and_waits_to_be_engaged(prob
     for module, parameters in NODES.items():
         drive()
         processes[module].kill()
-        if module != "steering_control.gate_node":  # Without a gate, nobody can send the stop.
+        if module != "steering_control.control.gate_node":  # Without a gate, nobody can send the stop.
             probe.diagnosis("gate", "closed")
         processes[module] = probe.start(module, parameters)
         probe.diagnosis("gate", "closed")

@@ -13,7 +13,7 @@ from lane_perception.datasets.native import read_unlabelled  # noqa: E402
 from lane_perception.detector import DetectorSettings, LaneDetector  # noqa: E402
 from lane_perception.network.condlanenet import CondLaneNet  # noqa: E402
 from lane_perception.training.self_labels import self_label  # noqa: E402
-from lane_tools import lane_recipe, lane_study  # noqa: E402
+from lane_tools.experiments import lane_recipe, lane_study  # noqa: E402
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.lane_state import LaneState
 from lane_core.pipeline import Frame
 from lane_core.settings import Settings
-from lane_perception.calibration import Calibration
+from lane_perception.lanes.calibration import Calibration
 from lane_perception.pipeline import LanePipeline
 from lane_perception.result import Lane, LaneResult
 from lane_tools.options import Batch, SourceOptions

@@ -11,13 +11,13 @@ from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.sources import open_source
 from lane_sim.closed_loop import keep_lane
-from lane_sim.road_scenery import road_world
-from lane_sim.roads import Road
-from lane_sim.tracks import Track, make_track
-from lane_sim.world import Look
+from lane_sim.rendering.world import Look
+from lane_sim.roads.layout import Road
+from lane_sim.roads.scenery import road_world
+from lane_sim.roads.tracks import DrivingTrack, make_track
 from lane_tools.cli import LANEWAY
-from lane_tools.steering.lane_keeping import Trial, drive, run_trials
-from steering_control.logs import read_log
+from lane_tools.experiments.steering.lane_keeping import KeepingTrial, drive, run_trials
+from steering_control.logs.reader import read_log
 from steering_control.overlay import SKETCH_CAMERA
 from steering_control.pipeline import SteeringModel
 
@@ -72,7 +72,7 @@ def test_a_trained_model_keeps_its_camera_and_is_not_overwritten(log, tmp_path):
     ],
 )
 def test_closed_loop(driver, family, ending):
-    outcome = drive(Trial(driver=driver, family=family, seconds=20), seed=0)
+    outcome = drive(KeepingTrial(driver=driver, family=family, seconds=20), seed=0)
     assert outcome.ending == ending
     assert outcome.distance > 7 * outcome.seconds
 
@@ -87,7 +87,7 @@ def test_the_sim_model_drives_with_a_camera_that_it_never_saw():
 
 def test_the_udacity_model_stays_on_a_road_as_wide_as_the_lakes():
     model, road = SteeringModel("udacity"), Road.along(make_track("gentle", 0, 500).road.centre, 1, 0, 8.0)
-    track = Track(road, road_world(road, np.random.default_rng(0)), Look())
+    track = DrivingTrack(road, road_world(road, np.random.default_rng(0)), Look())
     assert (
         keep_lane(track, lambda frame, _: (model.predict(frame.image)[0], 9.0), SKETCH_CAMERA, 30).ending
         == "held"
@@ -95,7 +95,7 @@ def test_the_udacity_model_stays_on_a_road_as_wide_as_the_lakes():
 
 
 def test_trials_resume_and_refuse_the_results_of_another(tmp_path):
-    results, trial = tmp_path / "driving.json", Trial(driver="straight", seconds=30)
+    results, trial = tmp_path / "driving.json", KeepingTrial(driver="straight", seconds=30)
     first = next(run_trials(trial, 3, results))
     assert len(json.loads(results.read_text())["outcomes"]) == 1
     assert list(run_trials(trial, 3, results, jobs=2)) == [first, drive(trial, 1), drive(trial, 2)]
@@ -119,7 +119,7 @@ def test_the_study_runs_end_to_end_and_is_not_done_twice(tmp_path):
 
 def test_the_paired_test_matches_students_sleep_data():
     pytest.importorskip("torch", reason="the train extra is not installed")
-    from lane_tools.steering.study import paired_test
+    from lane_tools.experiments.steering.study import paired_test
 
     first = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
     test = paired_test(first, [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4])

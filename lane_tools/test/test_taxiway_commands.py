@@ -8,9 +8,9 @@ from typer.testing import CliRunner
 import lane_tools.commands.taxiway  # noqa: F401
 from lane_core.camera import A380_FIN_CAMERA
 from lane_core.pipeline import Frame
-from lane_sim.airfield_scenes import airfield_scene
+from lane_sim.airfields.scenes import airfield_scene
 from lane_tools.app import app
-from lane_tools.taxiway.scores import Scores
+from lane_tools.experiments.taxiway.scores import Scores
 from taxiway_scene.pipeline import TaxiwayPipeline
 from taxiway_scene.scene import TaxiwayScene
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 import pytest
 
 from lane_core.lane_state import LaneState
-from lane_perception.calibration import Calibration
+from lane_perception.lanes.calibration import Calibration
 from lane_perception.pipeline import LaneSettings
 from lane_perception.result import Lane, LaneResult
-from lane_tools.tracking import trials
-from lane_tools.tracking.experiment import run_experiment
-from lane_tools.tracking.scores import score_drive
-from lane_tools.tracking.trials import Trial, plan
+from lane_tools.experiments.tracking import trials
+from lane_tools.experiments.tracking.experiment import run_experiment
+from lane_tools.experiments.tracking.scores import score_drive
+from lane_tools.experiments.tracking.trials import TrackingTrial, plan
 
-DRIFT = Trial("drift", seed=0, fps=5)
+DRIFT = TrackingTrial("drift", seed=0, fps=5)
 
 
 def truthful(shot, **state):
@@ -28,7 +28,7 @@ def truthful(shot, **state):
 
 
 def score(answer):
-    return score_drive("drift", ((shot, answer(shot)) for shot in DRIFT.drive().shots()))
+    return score_drive("drift", ((shot, answer(shot)) for shot in DRIFT.drive().frames()))
 
 
 def test_the_truth_scores_perfectly():
@@ -66,5 +66,5 @@ def test_a_small_experiment_runs_and_resumes(tmp_path, monkeypatch):
     drives = plan(minutes=1, drives=1, fps=2, first_seed=0)
     figures = run_experiment(drives, LaneSettings(), tmp_path)
     assert figures["offset error, 95th percentile, m"] < 0.3
-    monkeypatch.delattr(Trial, "drive")
+    monkeypatch.delattr(TrackingTrial, "drive")
     assert run_experiment(drives, LaneSettings(), tmp_path) == figures

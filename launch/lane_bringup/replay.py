@@ -57,7 +57,8 @@ class Replay(Stack):
 
     def _mount_publisher(self) -> list[Program]:
         """A mount from the arguments goes to TF too, so that rviz knows the ground frame."""
-        from lane_core.camera_rig import CameraRig, CameraSettings
+        from lane_core.camera_rig import CameraRig
+        from lane_core.camera_settings import CameraSettings
         from lane_core.static_frames import GROUND_FRAME, mount_fields
 
         # Any lens will do: only the mount is wanted.

@@ -112,7 +112,9 @@ class Stack(Settings):
             self.camera_node(
                 "drive", *["taxiing.yaml"] * (driver == "taxiway"), **source, **(steering or {})
             ),
-            self.node("steering_control.gate_node", "gate", ["drive.yaml"], gate, gate_remappings, False),
+            self.node(
+                "steering_control.control.gate_node", "gate", ["drive.yaml"], gate, gate_remappings, False
+            ),
             *self.viewer(PIPELINE_OF_DRIVER[driver]),
         ]
 

@@ -20,7 +20,7 @@ from sensor_msgs.msg import Image
 from lane_bringup.simulators import Sim
 from lane_core.ros.messages import seconds
 from lane_msgs.msg import LaneArray, TaxiwayScene
-from lane_sim.drives import road_drive
+from lane_sim.roads.drives import road_drive
 from lane_sim.vehicle import CAR_CAMERA
 from lane_tools.cli import LANEWAY
 
@@ -30,7 +30,7 @@ CAMERA = CAR_CAMERA.resized(320, 180)
 
 @pytest.fixture(scope="module")
 def road():
-    return next(road_drive(CAMERA, seed=1, seconds=1).shots()).image
+    return next(road_drive(CAMERA, seed=1, seconds=1).frames()).image
 
 
 @pytest.fixture(params=["laneway run", "ros2 launch"])

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from steering_control.recipe import Variant
+from steering_control.training.settings import Variant
 
 # Channels, kernel and stride. They leave 64 × 1 × 18 features.
 CONVOLUTIONS = [(24, 5, 2), (36, 5, 2), (48, 5, 2), (64, 3, 1), (64, 3, 1)]

@@ -19,11 +19,11 @@ from lane_core.ros.messages import seconds, to_message
 from lane_core.ros.process import run_node
 from lane_msgs.msg import GateState, SteeringCommand
 from lane_msgs.msg import LaneState as LaneStateMessage
-from steering_control.command import COMMAND_PERIOD_S, COMMAND_TOPIC, GATE_TOPIC, LAST_WORD_S
-from steering_control.demand import Demand
-from steering_control.follower import Follower, FollowerSettings
+from steering_control.control.command import COMMAND_PERIOD_S, COMMAND_TOPIC, GATE_TOPIC, LAST_WORD_S
+from steering_control.control.demand import Demand
+from steering_control.control.follower import Follower, FollowerSettings
+from steering_control.control.supervisor import GateReport, Supervisor, SupervisorSettings
 from steering_control.pipeline import SteeringPipeline, SteeringResult, SteeringSettings
-from steering_control.supervisor import GateReport, Supervisor, SupervisorSettings
 
 
 class SteeringNodeSettings(CameraNodeSettings, SteeringSettings, SupervisorSettings):
@@ -31,15 +31,15 @@ class SteeringNodeSettings(CameraNodeSettings, SteeringSettings, SupervisorSetti
     follower: FollowerSettings = FollowerSettings()
 
 
-class WatchOnly:
+class WatchOnly(Pipeline):
     """The follower's pipeline, and its empty result: frames are only checked for a failed camera."""
 
     topics: ClassVar[Mapping[str, str]] = {}
 
-    def process(self, frame: Frame) -> Result:
+    def step(self, frame: Frame, elapsed: float) -> Result:
         return self
 
-    def reset(self) -> None: ...
+    def forget_tracks(self) -> None: ...
 
     def record(self) -> Fields:
         return {}

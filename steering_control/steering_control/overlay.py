@@ -9,8 +9,8 @@ from lane_core.arrays import Array, Image, Points
 from lane_core.camera import Camera
 from lane_core.drawing import BLACK, WHITE, draw_panel, draw_polyline, draw_ring, tint_polygon
 from lane_core.polylines import left_normals
-from steering_control.logs import STEERING_RATIO, UDACITY_FRAME_SIZE
-from steering_control.recipe import WHEELBASE_M
+from steering_control.logs.reader import STEERING_RATIO, UDACITY_FRAME_SIZE
+from steering_control.training.settings import WHEELBASE_M
 
 PATH_COLOR = (255, 190, 40)
 SALIENCY_COLOR = (40, 255, 40)

@@ -16,9 +16,9 @@ from lane_core.drawing import marker_color
 from lane_core.errors import LanewayError
 from lane_core.inference import InferenceSettings, Network
 from lane_core.model_file import open_model
-from lane_core.pipeline import Fields, Frame, Marker
+from lane_core.pipeline import Fields, Frame, Marker, Pipeline
 from lane_core.settings import Settings
-from steering_control.logs import UDACITY_FRAME_SIZE
+from steering_control.logs.reader import UDACITY_FRAME_SIZE
 from steering_control.overlay import PATH_COLOR, SteeringWheel, draw_saliency, draw_steering, predicted_path
 from steering_control.saliency import Saliency
 from steering_control.view import INPUT_SIZE, View
@@ -99,7 +99,7 @@ class SteeringResult:
         draw_steering(image, self.steering_angle, self.speed, camera, self.wheel)
 
 
-class SteeringPipeline:
+class SteeringPipeline(Pipeline[SteeringResult]):
     topics: ClassVar[Mapping[str, str]] = {TOPIC: "lane_msgs/msg/SteeringCommand"}
 
     def __init__(self, settings: SteeringSettings | None = None) -> None:
@@ -108,14 +108,14 @@ class SteeringPipeline:
         self._model = None if self.settings.model == "auto" else self._load(self.settings.model)
         self._wheel = SteeringWheel()
 
-    def process(self, frame: Frame) -> SteeringResult:
+    def step(self, frame: Frame, elapsed: float) -> SteeringResult:
         model = self._model = self._load(
             choose_model(frame) if self.settings.model == "auto" else self.settings.model
         )
         angle, speed = model.predict(frame.image, frame.camera)
         return SteeringResult(angle, speed, frame, model, self._wheel, self.settings.saliency)
 
-    def reset(self) -> None:
+    def forget_tracks(self) -> None:
         self._wheel = SteeringWheel()
 
     def diagnostics(self) -> dict[str, str]:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lane_core.arrays import Array
-from lane_core.camera_rig import CameraSettings
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.sources import image_sequence
-from steering_control.logs import DrivingLog
+from steering_control.logs.reader import DrivingLog
 from steering_control.pipeline import SteeringPipeline
-from steering_control.recordings import moving_average
+from steering_control.training.recordings import moving_average
 
 AVERAGED_FRAMES = 9
 """A driver's corrections come in pulses, which are averaged out for the correlation."""

@@ -18,7 +18,7 @@ from websockets.sync.server import Server, ServerConnection, serve
 
 from lane_core.errors import LanewayError
 from lane_core.images import decompress
-from steering_control.logs import FULL_LOCK, MPH
+from steering_control.logs.reader import FULL_LOCK, MPH
 from steering_control.pipeline import SteeringModel
 
 OPEN, CLOSE, PING, PONG, CONNECT, DISCONNECT, EVENT = "0", "1", "2", "3", "40", "41", "42"

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from steering_control.carla import CarlaControl, CarlaSettings
-from steering_control.command import Command
+from steering_control.control.carla import CarlaControl, CarlaSettings
+from steering_control.control.command import Command
 
 LEFT = Command(steering_angle=0.2, speed=8.0, acceleration=2.0, engaged=True)
 

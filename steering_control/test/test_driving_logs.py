@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from lane_core.errors import LanewayError
 from lane_core.images import compress
-from steering_control.log_table import rejoin_controls
-from steering_control.logs import read_log, udacity_line
+from steering_control.logs.reader import read_log, udacity_line
+from steering_control.logs.table import rejoin_controls
 
 STAMPS = ["2024_01_02_10_00_00_000", "2024_01_02_10_00_00_070"]
 CENTRES = [f"center_{stamp}.jpg" for stamp in STAMPS]

@@ -15,7 +15,7 @@ from std_srvs.srv import SetBool
 
 from lane_core.ros.messages import message_type, seconds, to_stamp
 from lane_msgs.msg import GateState, LaneState, SteeringCommand
-from steering_control.gate_node import GateNode
+from steering_control.control.gate_node import GateNode
 from steering_control.node import SteeringNode
 
 # On a loaded machine the default timeouts would trip before a test has made its own fault.
@@ -154,7 +154,7 @@ def test_deactivation_stops_the_vehicle_and_activation_does_not_resume(probe, tw
 def test_a_node_that_shuts_down_sends_a_stop_first(probe, twists, name, number):
     processes = {
         "steering": probe.start("steering_control.node", {"source": "follower", **PATIENT}),
-        "gate": probe.start("steering_control.gate_node", PATIENT_GATE),
+        "gate": probe.start("steering_control.control.gate_node", PATIENT_GATE),
     }
     Inputs(probe)
     drive(probe, twists)
@@ -166,7 +166,7 @@ def test_a_node_that_shuts_down_sends_a_stop_first(probe, twists, name, number):
 @pytest.mark.parametrize("fault", ["camera stops", "node is killed"])
 def test_a_stop_follows_within_300_ms_with_the_default_timeouts(probe, twists, fault):
     """A loaded machine can only delay a stop, so one of a few tries shows what the nodes themselves do."""
-    probe.start("steering_control.gate_node")
+    probe.start("steering_control.control.gate_node")
     inputs, delays = Inputs(probe), []
     while len(delays) < 5 and min(delays, default=1) > 0.3:
         steering = probe.start("steering_control.node")

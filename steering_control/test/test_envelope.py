@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steering_control.camera_watch import CameraWatch
-from steering_control.command import COMMAND_PERIOD_S
-from steering_control.demand import Demand
-from steering_control.envelope import Envelope, EnvelopeSettings
-from steering_control.limits import Limits, limited
+from steering_control.control.command import COMMAND_PERIOD_S
+from steering_control.control.demand import Demand
+from steering_control.control.envelope import Envelope, EnvelopeSettings
+from steering_control.control.limits import Limits, limited
 
 BEND = Demand(0.05, 8.0)
 PERIOD = 0.05

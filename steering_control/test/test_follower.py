@@ -3,7 +3,7 @@ import math
 import pytest
 
 from lane_core.lane_state import LaneState
-from steering_control.follower import Follower, FollowerSettings
+from steering_control.control.follower import Follower, FollowerSettings
 
 
 def test_steers_back_to_the_line_and_into_a_bend():

@@ -4,10 +4,10 @@ import math
 
 import pytest
 
-from steering_control.command import COMMAND_PERIOD_S, Command
-from steering_control.demand import Demand
-from steering_control.gate import Gate, GateSettings
-from steering_control.supervisor import GateReport, Supervisor, SupervisorSettings
+from steering_control.control.command import COMMAND_PERIOD_S, Command
+from steering_control.control.demand import Demand
+from steering_control.control.gate import Gate, GateSettings
+from steering_control.control.supervisor import GateReport, Supervisor, SupervisorSettings
 
 
 def go(gate, **changes):

@@ -10,11 +10,11 @@ from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.images import compress
-from steering_control.augmentation import MIDDLE, Motion, augment, move
-from steering_control.lessons import DriveReader
-from steering_control.logs import udacity_line
-from steering_control.recipe import UDACITY_PROFILE, Profile
-from steering_control.recordings import draw_chances, smooth
+from steering_control.logs.reader import udacity_line
+from steering_control.training.augmentation import MIDDLE, Motion, augment, move
+from steering_control.training.recordings import draw_chances, smooth
+from steering_control.training.settings import UDACITY_PROFILE, Profile
+from steering_control.training.training_set import DriveReader
 from steering_control.view import HEIGHT, WIDTH
 
 # The horizon is input row -0.5 and the aim row is 32.5.

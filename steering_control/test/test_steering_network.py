@@ -10,9 +10,9 @@ torch = pytest.importorskip("torch", reason="the train extra is not installed")
 from lane_core.errors import LanewayError  # noqa: E402
 from steering_control.network import Elu, SteeringNetwork  # noqa: E402
 from steering_control.pipeline import SteeringModel  # noqa: E402
-from steering_control.recipe import Profile, Recipe, Variant  # noqa: E402
-from steering_control.recordings import Recording  # noqa: E402
-from steering_control.training import train  # noqa: E402
+from steering_control.training.loop import train  # noqa: E402
+from steering_control.training.recordings import Recording  # noqa: E402
+from steering_control.training.settings import Profile, TrainingSettings, Variant  # noqa: E402
 from steering_control.view import HEIGHT, WIDTH, View  # noqa: E402
 
 PROFILE = Profile(gain=0.5)
@@ -62,7 +62,7 @@ def test_the_quick_elu_is_an_elu():
 
 
 def test_the_exported_model_has_learnt_angle_and_speed(tmp_path):
-    train([drive(7.0)], VIEW, PROFILE, Recipe(epochs=1, epoch_size=960, batch_size=16), tmp_path)
+    train([drive(7.0)], VIEW, PROFILE, TrainingSettings(epochs=1, epoch_size=960, batch_size=16), tmp_path)
     model = SteeringModel(str(tmp_path / "model.onnx"))
     assert model.view == VIEW
     for angle in (-0.07, 0.07):
@@ -75,13 +75,15 @@ def test_the_exported_model_has_learnt_angle_and_speed(tmp_path):
 def test_a_diverged_run_exports_nothing(tmp_path):
     broken = replace(drive(7.0), angles=np.full(100, 1e60))
     with pytest.raises(LanewayError, match="diverged"):
-        train([broken], VIEW, PROFILE, Recipe(epochs=1, epoch_size=8), tmp_path)
+        train([broken], VIEW, PROFILE, TrainingSettings(epochs=1, epoch_size=8), tmp_path)
     assert not (tmp_path / "model.onnx").exists()
 
 
 def test_a_run_resumes_only_as_itself_and_never_invents_a_speed(tmp_path):
     def run(resume, **recipe):
-        return train([drive(np.nan)], VIEW, PROFILE, Recipe(epoch_size=32, **recipe), tmp_path, resume)
+        return train(
+            [drive(np.nan)], VIEW, PROFILE, TrainingSettings(epoch_size=32, **recipe), tmp_path, resume
+        )
 
     (first,) = run(False, epochs=1)
     with pytest.raises(LanewayError, match="--resume"):

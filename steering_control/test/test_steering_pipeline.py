@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lane_core.camera import Camera
-from lane_core.camera_rig import CameraSettings
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.pipeline import Frame
-from steering_control.logs import read_log
+from steering_control.logs.reader import read_log
 from steering_control.overlay import SteeringWheel, predicted_path
 from steering_control.pipeline import SteeringModel, SteeringPipeline, SteeringSettings
 from steering_control.scores import agreement, score_log

@@ -3,16 +3,16 @@
 from typing import NamedTuple
 
 from lane_core.arrays import Array, Image, Points
-from taxiway_scene.beacons import find_beacons
-from taxiway_scene.channels import split_channels
-from taxiway_scene.edges import find_edges, pavement_edges
-from taxiway_scene.lines import white_lines, yellow_lines
-from taxiway_scene.markings import classify
-from taxiway_scene.paint import find_paint
-from taxiway_scene.particle_filter import walk
+from taxiway_scene.interpretation.beacons import find_beacons
+from taxiway_scene.interpretation.markings import classify
+from taxiway_scene.maps.channels import split_channels
+from taxiway_scene.maps.paint import find_paint
+from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.settings import TaxiwaySettings
-from taxiway_scene.top_view import TopView
-from taxiway_scene.traces import Trace
+from taxiway_scene.tracing.edges import find_edges, pavement_edges
+from taxiway_scene.tracing.lines import white_lines, yellow_lines
+from taxiway_scene.tracing.particle_filter import walk
+from taxiway_scene.tracing.traces import Trace
 
 EDGE_STRIDE_PX = 9.0
 SURE_BEACON = 0.68

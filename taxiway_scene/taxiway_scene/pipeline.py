@@ -13,24 +13,24 @@ from lane_core.arrays import Array, Image
 from lane_core.errors import LanewayError
 from lane_core.images import read_image
 from lane_core.lane_state import LaneState
-from lane_core.pipeline import Frame
+from lane_core.pipeline import Frame, Pipeline
 from taxiway_scene.detection import Detections, detect
-from taxiway_scene.following import Followed, distance_to_bar, follow
-from taxiway_scene.identities import Identities
+from taxiway_scene.interpretation.following import Followed, distance_to_bar, follow
+from taxiway_scene.interpretation.identities import Identities
+from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.scene import SCENE_TOPIC, STATE_TOPIC, Beacon, HoldingPosition, Line, TaxiwayScene
 from taxiway_scene.settings import TaxiwaySettings
-from taxiway_scene.top_view import TopView
-from taxiway_scene.traces import Trace
+from taxiway_scene.tracing.traces import Trace
 
 __all__ = ["TaxiwayPipeline", "TaxiwaySettings"]
 
 LOYALTY_M, YELLOW_FIRST_M = 0.7, 2.0
 """How much the line followed so far, and a yellow line, are preferred."""
 BLINK_S, JUMP_M, JUMP_ANGLE = 0.12, 0.45, math.radians(6)
-"""For this long, the last state stands in for one that is missing or has jumped: a blade is passing."""
+"""For this long, the last state stands in for one that is missing or has jumped: a propeller blade hides it."""
 
 
-class TaxiwayPipeline:
+class TaxiwayPipeline(Pipeline[TaxiwayScene]):
     topics: ClassVar[Mapping[str, str]] = {
         SCENE_TOPIC: "lane_msgs/msg/TaxiwayScene",
         STATE_TOPIC: "lane_msgs/msg/LaneState",
@@ -43,13 +43,13 @@ class TaxiwayPipeline:
         self._kept: Array | None = None
         self.reset()
 
-    def reset(self) -> None:
+    def forget_tracks(self) -> None:
         numbers = itertools.count(1)
         self._line_ids, self._edge_ids = Identities(numbers), Identities(numbers)
         self._bar_ids, self._beacon_ids = Identities(numbers), Identities(numbers)
         self._followed_id, self._state, self._state_stamp = 0, LaneState(), -math.inf
 
-    def process(self, frame: Frame) -> TaxiwayScene:
+    def step(self, frame: Frame, elapsed: float) -> TaxiwayScene:
         strip, view = self.look_down(frame)
         found, stamp = detect(strip, view, self.settings), frame.stamp
         lines = _describe({"yellow": found.yellow_lines, "white": found.white_lines}, self._line_ids, stamp)

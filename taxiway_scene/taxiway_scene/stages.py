@@ -6,13 +6,13 @@ import numpy as np
 from lane_core.arrays import Array, Image
 from lane_core.drawing import draw_panel, draw_polyline, draw_ring
 from lane_core.pipeline import Frame
-from taxiway_scene.channels import split_channels
-from taxiway_scene.marks import closeness, nearest_marks
-from taxiway_scene.paint import color_weights, paint_ridges, sobel_weights, weigh
-from taxiway_scene.particle_filter import LEAST_SURVIVAL, walk
+from taxiway_scene.maps.channels import split_channels
+from taxiway_scene.maps.marks import closeness, nearest_marks
+from taxiway_scene.maps.paint import color_weights, paint_ridges, sobel_weights, weigh
+from taxiway_scene.maps.top_view import CELLS, TopView
 from taxiway_scene.pipeline import TaxiwayPipeline
 from taxiway_scene.scene import BEACON, EDGE, HOLDING, TaxiwayScene
-from taxiway_scene.top_view import CELLS, TopView
+from taxiway_scene.tracing.particle_filter import LEAST_SURVIVAL, walk
 
 PANEL = 640
 SURVIVING, DYING = (0, 255, 0), (0, 0, 255)

@@ -5,12 +5,13 @@ import numpy as np
 from lane_core.camera import A380_FIN_CAMERA, Camera
 from lane_core.pipeline import Frame
 from lane_core.polylines import resample
-from lane_sim.airfield_scenery import airfield_world
-from lane_sim.airfields import Airfield, Marking, Pavement
-from lane_sim.renderer import Renderer
-from lane_sim.world import Look, Pose, stripe
+from lane_core.pose import Pose
+from lane_sim.airfields.layout import Airfield, Marking, Pavement
+from lane_sim.airfields.scenery import airfield_world
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.rendering.world import Look, stripe
 from taxiway_scene.pipeline import TaxiwayPipeline
-from taxiway_scene.traces import locate
+from taxiway_scene.tracing.traces import locate
 
 COCKPIT = Camera.from_fov((960, 540), fov_deg=90, height=1.7, pitch_deg=4)
 LOOK = Look(blur=0.5, noise=1.5)

@@ -5,7 +5,7 @@ import pytest
 from painted_ground import AHEAD, COCKPIT, LOOK, scene_of, world_of
 
 from lane_core.camera import A380_FIN_CAMERA
-from lane_sim.world import Box, Lamp
+from lane_sim.rendering.world import Box, Lamp
 
 NIGHT = replace(LOOK, light=(0.05, 0.05, 0.05), haze=(10, 10, 10), headlights=50, noise=3)
 FEET = np.array([(x, y) for x in (40, 70, 110, 160) for y in (15, -15)], float)

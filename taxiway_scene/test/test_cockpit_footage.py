@@ -8,7 +8,7 @@ from lane_core.camera import Camera
 from lane_core.pipeline import Frame
 from lane_core.polylines import resample
 from taxiway_scene.pipeline import TaxiwayPipeline
-from taxiway_scene.traces import locate
+from taxiway_scene.tracing.traces import locate
 
 COWLING_SEEN_HIGH = [(600, 815), (700, 795), (900, 790), (1250, 835), (1370, 890), (1370, 1080), (600, 1080)]
 COWLING_SEEN_LOW = [(250, 880), (600, 775), (1020, 770), (1300, 1000), (1300, 1080), (0, 1080)]

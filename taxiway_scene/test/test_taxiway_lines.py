@@ -6,10 +6,11 @@ import pytest
 from painted_ground import AHEAD, COCKPIT, LOOK, bend, covered, frame_of, line, scene_of, world_of
 
 from lane_core.camera import A380_FIN_CAMERA, Camera, Intrinsics, Mount
-from lane_sim.airfield_scenery import own_aircraft
-from lane_sim.airfields import Marking, runway
-from lane_sim.renderer import Renderer
-from lane_sim.world import Material, Pose, Surface, stripe
+from lane_core.pose import Pose
+from lane_sim.airfields.layout import Marking, runway
+from lane_sim.airfields.scenery import own_aircraft
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.rendering.world import Material, Surface, stripe
 from taxiway_scene.pipeline import TaxiwayPipeline, TaxiwaySettings
 
 WIDE_AND_TILTED = Camera(

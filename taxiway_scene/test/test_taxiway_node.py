@@ -7,10 +7,10 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from painted_ground import AHEAD, COCKPIT, frame_of, line, world_of
 from visualization_msgs.msg import MarkerArray
 
+from lane_core.pose import Pose
 from lane_core.ros.messages import seconds
 from lane_msgs.msg import LaneState, TaxiwayScene
-from lane_sim.airfields import Marking
-from lane_sim.world import Pose
+from lane_sim.airfields.layout import Marking
 
 
 def test_the_node_asks_for_its_camera_and_then_publishes_the_scene(probe):

@@ -11,15 +11,16 @@ from painted_ground import AHEAD, COCKPIT, LOOK, bend, frame_of, line, scene_of,
 from lane_core.camera import A380_FIN_CAMERA, Camera
 from lane_core.errors import LanewayError
 from lane_core.pipeline import Frame
-from lane_sim.airfields import Marking
-from lane_sim.renderer import Renderer
-from lane_sim.world import Material, Pose, World
-from taxiway_scene import particle_filter
-from taxiway_scene.channels import split_channels
-from taxiway_scene.paint import find_paint
+from lane_core.pose import Pose
+from lane_sim.airfields.layout import Marking
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.rendering.world import Material, World
+from taxiway_scene.maps.channels import split_channels
+from taxiway_scene.maps.paint import find_paint
+from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.pipeline import TaxiwayPipeline, TaxiwaySettings
 from taxiway_scene.scene import TaxiwayScene
-from taxiway_scene.top_view import TopView
+from taxiway_scene.tracing import particle_filter
 
 FEET = [(x, y) for x in (70, 100, 130) for y in (15, -15)]
 BUSY = world_of(AHEAD, bend(60, 40, 1.2), Marking("holding", line((50, -11), (50, 11))), beacons=FEET)

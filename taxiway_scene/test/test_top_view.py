@@ -9,7 +9,7 @@ from painted_ground import COCKPIT
 
 from lane_core.camera import A380_FIN_CAMERA, Camera, Intrinsics, Mount
 from lane_core.errors import LanewayError
-from taxiway_scene.top_view import TopView
+from taxiway_scene.maps.top_view import TopView
 
 
 def test_the_papers_camera_gets_the_papers_view():

@@ -32,7 +32,9 @@ class BagFrame(Frame):
         if isinstance(frame, BagFrame):
             return frame
         stamp = round(frame.stamp * 1e9)
-        return cls(frame.image, frame.stamp, frame.source, frame.camera, stamp, stamp, CAMERA_FRAME)
+        return cls(
+            frame.image, frame.stamp, frame.source, frame.camera, frame.still, stamp, stamp, CAMERA_FRAME
+        )
 
 
 def stamp_ns(record: Record, message: Any) -> int:
@@ -92,4 +94,12 @@ def _frames(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[
         else:
             patience = math.inf
             camera = rig.camera((image.shape[1], image.shape[0]), frame_id)
-            yield BagFrame(image, stamp / 1e9, topic, camera, stamp, record.time, frame_id or CAMERA_FRAME)
+            yield BagFrame(
+                image,
+                stamp / 1e9,
+                topic,
+                camera,
+                stamp_ns=stamp,
+                recorded_ns=record.time,
+                frame_id=frame_id or CAMERA_FRAME,
+            )

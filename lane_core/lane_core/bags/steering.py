@@ -9,6 +9,7 @@ import numpy as np
 from lane_core.arrays import Array
 from lane_core.bags.frames import choose_topic, stamp_ns
 from lane_core.bags.reader import Bag
+from lane_core.vehicle import CAR
 
 STEERING_TYPES = (
     "ackermann_msgs/msg/AckermannDrive",
@@ -32,7 +33,9 @@ class RecordedSteering(NamedTuple):
     """NaN where the recording has none."""
 
 
-def recorded_steering(bag: Bag, topic: str | None = None, wheelbase: float = 2.7) -> RecordedSteering:
+def recorded_steering(
+    bag: Bag, topic: str | None = None, wheelbase: float = CAR.wheelbase
+) -> RecordedSteering:
     """From `topic`, or the only topic that holds steering. `wheelbase` turns a Twist into an angle."""
     topic = choose_topic(bag, bag.topics_of(*STEERING_TYPES), topic, "steering", "--steering-topic")
     values = array("d")

@@ -9,7 +9,8 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from lane_core.camera_rig import CameraRig, CameraSettings
+from lane_core.camera_rig import CameraRig
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.image_messages import decode_image, image_fields
 from lane_core.markers import marker_array_fields
@@ -51,8 +52,7 @@ class CameraNode(ManagedNode[C]):
             publisher.publish(to_message(publisher.msg_type, {**fields, "header": header}))
 
     def on_discontinuity(self, cause: str) -> None:
-        """The coming frame does not follow from the last: time went backward, or the format changed."""
-        self.pipeline.reset()
+        """This frame does not follow from the last: time jumped, or the format changed."""
         self._notify(f"{cause}: starting afresh")
 
     def configure(self, settings: C) -> None:
@@ -68,7 +68,7 @@ class CameraNode(ManagedNode[C]):
     def activate(self) -> None:
         self.pipeline.reset()
         self._stream = StreamMonitor(time.monotonic())
-        self._format = ""
+        self._encoding = ""
         self._failures = 0
         self._failure = self._notice = ""
         self._notice_until = 0.0
@@ -88,7 +88,7 @@ class CameraNode(ManagedNode[C]):
     def diagnose(self) -> Health:
         now = time.monotonic()
         values = {**self._stream.values(now), "bad frames": str(self._failures)}
-        values |= getattr(self.pipeline, "diagnostics", dict)()
+        values |= self.pipeline.diagnostics()
         if self._stream.is_silent(now) or not self._stream.frames:
             return Health("error", f"no images: {self._images.likely_cause_of_silence()}", values)
         if self._failure:
@@ -104,14 +104,15 @@ class CameraNode(ManagedNode[C]):
 
     def _on_image(self, message: Any) -> None:
         stamp = seconds(message.header.stamp)
-        if self._stream.arrived(stamp, time.monotonic()):
-            self.on_discontinuity("time went backward")
+        self._stream.arrived(stamp, time.monotonic())
         header = Header(stamp=message.header.stamp, frame_id=self.settings.ground_frame)
         try:
             frame = self._frame(message)
             started = time.perf_counter()
             result = self.pipeline.process(frame)
             work = time.perf_counter() - started
+            if self.pipeline.interruption:
+                self.on_discontinuity(self.pipeline.interruption)
             self.on_result(frame, result, header)
             self._stream.answered(work, self.get_clock().now().nanoseconds / 1e9 - stamp)
             self._draw(frame, result, header, message.header)
@@ -123,10 +124,11 @@ class CameraNode(ManagedNode[C]):
     def _frame(self, message: Any) -> Frame:
         image = decode_image(message)
         size = image.shape[1], image.shape[0]
-        image_format = f"{size[0]}×{size[1]} {getattr(message, 'encoding', 'compressed')}"
-        if self._format not in ("", image_format):
-            self.on_discontinuity(f"the images changed to {image_format}")
-        self._format = image_format
+        encoding = getattr(message, "encoding", "compressed")
+        if self._encoding not in ("", encoding):
+            self.pipeline.forget_tracks()
+            self.on_discontinuity(f"the images changed to {size[0]}×{size[1]} {encoding}")
+        self._encoding = encoding
         return Frame(image, self._stream.time, camera=self.rig.camera(size, message.header.frame_id))
 
     def _draw(self, frame: Frame, result: Result, header: Header, image_header: Header) -> None:

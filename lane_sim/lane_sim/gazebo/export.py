@@ -6,10 +6,10 @@ import jinja2
 import numpy as np
 
 from lane_core.static_frames import CAMERA_FRAME, GROUND_FRAME
+from lane_core.vehicle import CAR
 from lane_sim.gazebo.meshes import coloured_quads, write_mesh
+from lane_sim.rendering.world import Color
 from lane_sim.scenarios import Scenario
-from lane_sim.vehicle import Chassis
-from lane_sim.world import Color
 
 WORLD_FILE, MESH_FOLDER = "world.sdf", "meshes"
 PHYSICS_RATE_HZ = 100
@@ -41,7 +41,7 @@ def export_world(
         extent=2 * (np.abs(scenario.route.points).max() + 2000),
         meshes=meshes,
         start=scenario.start,
-        wheelbase=Chassis().wheelbase,
+        wheelbase=CAR.wheelbase,
         mount=scenario.camera.mount,
         lens=scenario.camera.intrinsics,
         frame_rate=frame_rate,

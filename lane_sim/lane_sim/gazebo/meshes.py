@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lane_core.arrays import Array
-from lane_sim.world import Color, World
+from lane_sim.rendering.world import Color, World
 
 LAYER_M = 0.001
 """Each surface lies this far above the last, so that it wins the depth test."""

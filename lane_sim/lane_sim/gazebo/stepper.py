@@ -13,9 +13,9 @@ import numpy as np
 
 from lane_core.arrays import Image
 from lane_core.errors import LanewayError
+from lane_core.pose import Pose
 from lane_sim.gazebo.export import PHYSICS_RATE_HZ
 from lane_sim.gazebo.installation import Gazebo
-from lane_sim.world import Pose
 
 FRAME_DEADLINE_S = 180.0
 """The first frame waits for Gazebo to start and to compile its shaders."""

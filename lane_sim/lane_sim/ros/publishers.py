@@ -9,11 +9,11 @@ from sensor_msgs.msg import CameraInfo, Image
 from lane_core.arrays import Image as Pixels
 from lane_core.camera import Intrinsics
 from lane_core.image_messages import camera_info_fields, image_fields
+from lane_core.pose import Pose
 from lane_core.ros.camera_input import IMAGE_TOPIC, INFO_TOPIC
 from lane_core.ros.managed_node import ManagedNode
 from lane_core.ros.messages import to_message, to_stamp
 from lane_core.static_frames import CAMERA_FRAME, GROUND_FRAME
-from lane_sim.world import Pose
 
 WORLD_FRAME = "odom"
 ODOMETRY_TOPIC = "truth/odometry"

@@ -12,6 +12,7 @@ from tf2_msgs.msg import TFMessage
 
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
+from lane_core.pose import Pose
 from lane_core.ros.managed_node import Health, ManagedNode
 from lane_core.ros.messages import seconds, to_message
 from lane_core.ros.subscriptions import LATCHED
@@ -20,7 +21,6 @@ from lane_msgs.msg import LaneState
 from lane_sim.drive_report import DriveReport
 from lane_sim.ros.publishers import camera_frame
 from lane_sim.scenarios import ScenarioSettings, make_scenario
-from lane_sim.world import Pose
 
 
 class WorldNodeSettings(ScenarioSettings):

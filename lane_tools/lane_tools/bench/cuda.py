@@ -11,7 +11,7 @@ from lane_perception.detector import LaneDetector
 from lane_perception.network.condlanenet import CondLaneNet
 from lane_perception.network.runner import CudaRunner, EagerRunner
 from lane_perception.network.weights import describe, load_weights
-from lane_sim.road_stills import road_still
+from lane_sim.roads.stills import road_still
 from lane_tools.bench.timing import SIZES, Bench, Figure
 
 

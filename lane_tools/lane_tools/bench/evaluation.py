@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lane_perception import metrics
-from lane_sim.drives import road_drive
+from lane_sim.roads.drives import road_drive
 from lane_sim.vehicle import CAR_CAMERA
 from lane_tools.bench.clips import FOUR_LANE_SEED, FPS
 from lane_tools.bench.timing import SIZES, Bench, Figure, run_laneway
@@ -18,7 +18,7 @@ TUSIMPLE_ROWS = np.arange(160, 720, 10)
 
 def run(bench: Bench) -> Iterator[Figure]:
     camera = CAR_CAMERA.resized(*SIZES["720p"])
-    shots = road_drive(camera, FOUR_LANE_SEED, seconds=2, fps=1).shots()
+    shots = road_drive(camera, FOUR_LANE_SEED, seconds=2, fps=1).frames()
     truth, found = ([points for _, points, _ in shot.boundaries] for shot in shots)
     times = bench.milliseconds(
         lambda: metrics.tusimple_scores(found, truth, TUSIMPLE_ROWS),

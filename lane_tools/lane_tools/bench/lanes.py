@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from statistics import fmean
 
+from lane_core.arrays import Image
 from lane_core.pipeline import Frame
-from lane_perception.detector import DetectorSettings, LaneDetector
-from lane_perception.pipeline import LaneInterpreter, LanePipeline, LaneSettings
+from lane_perception.detector import Detection, DetectorSettings, LaneDetector
+from lane_perception.pipeline import LanePipeline, LaneSettings
 from lane_tools.bench.clips import render_clip, to_and_fro
 from lane_tools.bench.timing import SIZES, Bench, Figure
 
@@ -32,14 +33,20 @@ def _tracked(clip: list[Frame], settings: LaneSettings) -> Callable[[], object]:
     return lambda: pipeline.process(next(frames))
 
 
+class _TimedDetector(LaneDetector):
+    def detect(self, image: Image) -> list[Detection]:
+        detections = super().detect(image)
+        self.finished_at = time.thread_time()
+        return detections
+
+
 def _after_detection(clip: list[Frame], count: int) -> float:
     """Mean milliseconds from tracking to the warning, with the caches as the network left them."""
-    detector, interpreter, times = LaneDetector(), LaneInterpreter(LaneSettings()), []
+    detector, times = _TimedDetector(), []
+    pipeline = LanePipeline(detector=detector)
     for frame in islice(to_and_fro(clip), count):
-        detections = detector.detect(frame.image)
-        began = time.thread_time()
-        interpreter.update(frame, detections)
-        times.append(time.thread_time() - began)
+        pipeline.process(frame)
+        times.append(time.thread_time() - detector.finished_at)
     return 1000 * fmean(times[1:])
 
 

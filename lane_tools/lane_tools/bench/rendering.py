@@ -5,7 +5,7 @@ from functools import partial
 
 from lane_core.pipeline import Frame
 from lane_perception.pipeline import LanePipeline
-from lane_sim.drives import road_drive
+from lane_sim.roads.drives import road_drive
 from lane_sim.vehicle import CAR_CAMERA
 from lane_tools.batch import overlay
 from lane_tools.bench.clips import FOUR_LANE_SEED
@@ -16,7 +16,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     pipeline = LanePipeline()
     for name, size in bench.sizes.items():
         drive = road_drive(CAR_CAMERA.resized(*size), FOUR_LANE_SEED, seconds=1)
-        shot = next(drive.shots())
+        shot = next(drive.frames())
         frame = Frame(shot.image, camera=drive.camera)
         render = partial(drive.renderer.render, drive.world, shot.pose)
         rendering, drawing = bench.milliseconds(render, partial(overlay, frame, pipeline.process(frame)))

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from lane_core.pipeline import Frame
-from lane_sim.renderer import Renderer
-from lane_sim.tracks import START_STATION_M, make_track
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.roads.tracks import START_STATION_M, make_track
 from lane_sim.vehicle import CAR_CAMERA
 from lane_tools.bench.timing import Bench, Figure
-from steering_control.logs import UDACITY_FRAME_SIZE
+from steering_control.logs.reader import UDACITY_FRAME_SIZE
 from steering_control.pipeline import SteeringModel, SteeringPipeline, SteeringSettings, choose_model
 
 SPEED_UP_TARGET = 3.0

@@ -9,10 +9,10 @@ import numpy as np
 from lane_core.arrays import Array
 from lane_core.camera import A380_FIN_CAMERA, Camera
 from lane_core.pipeline import Frame
-from lane_sim.airfield_scenes import airfield_scene
+from lane_sim.airfields.scenes import airfield_scene
 from lane_tools.bench.timing import Bench, Figure
+from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.pipeline import TaxiwayPipeline
-from taxiway_scene.top_view import TopView
 
 SCENES = 8
 

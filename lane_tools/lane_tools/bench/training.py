@@ -12,7 +12,7 @@ from lane_perception.network.condlanenet import CondLaneNet
 from lane_perception.training.examples import Source
 from lane_perception.training.loop import Schedule, lane_training
 from lane_tools.bench.timing import Bench, Figure
-from lane_tools.rendered_lanes import render_dataset
+from lane_tools.experiments.rendered_lanes import render_dataset
 
 
 def run(bench: Bench) -> Iterator[Figure]:

@@ -57,7 +57,7 @@ def eval_lanes(
 @option_groups
 def study(datasets: Datasets, out: Folder, options: ScheduleOptions) -> None:
     """Train on each dataset and test on each. Finished runs in --out are kept, so this also resumes."""
-    from lane_tools.lane_study import Study
+    from lane_tools.experiments.lane_study import Study
 
     tables = Study(datasets, out, options.schedule()).run()
     with atomic_path(out / "study.md") as partial:

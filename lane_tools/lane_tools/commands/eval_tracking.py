@@ -24,8 +24,8 @@ def tracking(
 ) -> None:
     """Score metres, ids, paint, self-calibration and departure warnings on rendered drives."""
     from lane_perception.pipeline import LaneSettings
-    from lane_tools.tracking.experiment import run_experiment
-    from lane_tools.tracking.trials import plan
+    from lane_tools.experiments.tracking.experiment import run_experiment
+    from lane_tools.experiments.tracking.trials import plan
 
     settings = LaneSettings.checked({"detector": {"model": model}})
     for name, value in run_experiment(plan(minutes, drives, fps, seed), settings, out).items():

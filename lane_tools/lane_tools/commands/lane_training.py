@@ -90,9 +90,9 @@ def train_recipe(
     scale: Annotated[float, typer.Option(min=1e-6, help="Multiplies the length of every stage.")] = 1.0,
 ) -> None:
     """Make the shipped lane models again. Finished stages in --out are kept, so this also resumes."""
-    from lane_tools.lane_recipe import Recipe
+    from lane_tools.experiments.lane_recipe import LaneRecipe
 
-    Recipe(data, out, scale).run()
+    LaneRecipe(data, out, scale).run()
     typer.echo(f"Wrote default.onnx and erf.onnx in {out}")
 
 
@@ -131,7 +131,7 @@ def stills(
 ) -> None:
     """Render road scenes from random cameras, as a labelled dataset."""
     from lane_perception.datasets.native import LABELS
-    from lane_tools.rendered_lanes import image_name, render_dataset
+    from lane_tools.experiments.rendered_lanes import image_name, render_dataset
 
     seeds = range(first_seed, first_seed + count)
     claim_folder(out, [LABELS, *map(image_name, seeds)], overwrite)

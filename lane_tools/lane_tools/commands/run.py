@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from lane_bringup.launcher import require_ros, supervise
 from lane_bringup.pipelines import Drive, Road, Taxi, Vehicle
 from lane_bringup.simulators import Carla, Gazebo, Sim
 from lane_bringup.stack import Stack, describe_argument
-from lane_bringup.supervisor import require_ros, supervise
 from lane_tools.app import app
 
 STACKS = (Road, Taxi, Drive, Vehicle, Sim, Gazebo, Carla)

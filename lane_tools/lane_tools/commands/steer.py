@@ -26,7 +26,7 @@ def steer(
 ) -> None:
     """Predict steering for a driving log, images, a video or a bag."""
     from lane_tools.batch import run_batch
-    from steering_control.logs import find_log, read_log
+    from steering_control.logs.reader import find_log, read_log
     from steering_control.pipeline import SteeringPipeline, SteeringSettings
 
     settings, source = batch.settings(SteeringSettings, model=model, saliency=saliency), None
@@ -70,7 +70,7 @@ def evaluate_steering(
     import json
 
     from lane_tools.results import plain
-    from steering_control.logs import read_log
+    from steering_control.logs.reader import read_log
     from steering_control.pipeline import SteeringPipeline, SteeringSettings
     from steering_control.scores import score_log
 

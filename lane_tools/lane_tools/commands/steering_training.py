@@ -22,8 +22,8 @@ def expert(
     overwrite: Overwrite = False,
 ) -> None:
     """Record a three-camera driving log with recoveries, to train steering on."""
+    from lane_tools.experiments.steering.demonstrations import LOG_FILE, WRITTEN_NAMES, record_log
     from lane_tools.results import staged
-    from lane_tools.steering.demonstrations import LOG_FILE, WRITTEN_NAMES, record_log
 
     with staged(out, WRITTEN_NAMES, overwrite) as folder:
         record_log(folder, family, tracks)
@@ -54,15 +54,15 @@ def train_steering(
 ) -> None:
     """Train a steering network, and write model.onnx and the loss curves."""
     from lane_core.training import CHECKPOINT
-    from steering_control import training
-    from steering_control.lessons import DriveReader
-    from steering_control.recipe import Profile, Recipe
+    from steering_control.training import loop as training
+    from steering_control.training.settings import Profile, TrainingSettings
+    from steering_control.training.training_set import DriveReader
 
     values = dict(change.partition("=")[::2] for change in changes or ())
-    if unknown := values.keys() - (known := [*Recipe.model_fields, *Profile.model_fields]):
+    if unknown := values.keys() - (known := [*TrainingSettings.model_fields, *Profile.model_fields]):
         raise LanewayError(f"--set: there is no setting {min(unknown)!r}; there are {', '.join(known)}")
     profile = {name: values.pop(name) for name in Profile.model_fields if name in values}
-    recipe = Recipe.checked({"variant": variant, "epochs": epochs, **values})
+    recipe = TrainingSettings.checked({"variant": variant, "epochs": epochs, **values})
     if not (resume and (out / CHECKPOINT).exists()):
         for name in (CHECKPOINT, *training.RESULT_FILES):
             if (out / name).exists():
@@ -90,9 +90,9 @@ def driving(
     jobs: Annotated[int, typer.Option(min=1, max=64, help="Tracks driven at once.")] = 1,
 ) -> None:
     """Drive unseen rendered tracks in closed loop, and time how long the lane is kept."""
-    from lane_tools.steering.lane_keeping import Trial, run_trials
+    from lane_tools.experiments.steering.lane_keeping import KeepingTrial, run_trials
 
-    trial, held = Trial.checked({"driver": driver, "family": family, "seconds": seconds}), 0
+    trial, held = KeepingTrial.checked({"driver": driver, "family": family, "seconds": seconds}), 0
     for seed, run in enumerate(run_trials(trial, tracks, out, jobs)):
         held += run.ending == "held"
         print(
@@ -114,7 +114,7 @@ def steering_study(
     runs: Annotated[int, typer.Option(min=2, help="Paired drives on gentle tracks.")] = 20,
 ) -> None:
     """Repeat the paper's comparison of the NVIDIA network with three placings of dropout."""
-    from lane_tools.steering.study import REPORT_FILE, run_study
+    from lane_tools.experiments.steering.study import REPORT_FILE, run_study
 
     report = run_study(out, tracks, epochs, epoch_size, runs)
     for name, loss in report["validation_loss"].items():

@@ -13,7 +13,7 @@ from lane_tools.app import app, evaluate, sim
 from lane_tools.options import Batch, CameraOptions, Overwrite, option_groups
 
 if TYPE_CHECKING:
-    from lane_tools.taxiway.experiment import Scenes
+    from lane_tools.experiments.taxiway.experiment import Scenes
 
 CONDITION_HELP = "clear, shadows, overcast, wet, dusk, fog, night, worn, dry-grass, aircraft or compressed."
 HEADLINES = (
@@ -42,8 +42,8 @@ class SceneOptions:
     def scenes(self) -> "Scenes":
         """Seen by the A380's fin camera, but for what the options say."""
         from lane_core.camera import A380_FIN_CAMERA
+        from lane_tools.experiments.taxiway.experiment import Scenes
         from lane_tools.recording.drives import chosen_camera
-        from lane_tools.taxiway.experiment import Scenes
 
         size = self.size or (None if self.camera.camera else "x".join(map(str, A380_FIN_CAMERA.size)))
         return Scenes(
@@ -84,8 +84,8 @@ def evaluate_taxiway(
 ) -> None:
     """Score lines, beacons, holding positions and the cross-track error on rendered airfields."""
     from lane_core.files import claim_folder
-    from lane_sim.airfield_scenes import CONDITIONS
-    from lane_tools.taxiway.experiment import score_condition
+    from lane_sim.airfields.scenes import CONDITIONS
+    from lane_tools.experiments.taxiway.experiment import score_condition
 
     names, source = [_known(name) for name in condition or CONDITIONS], options.scenes()
     claim_folder(out, [], overwrite)
@@ -128,7 +128,7 @@ def airfields(
 
 
 def _known(condition: str) -> Any:
-    from lane_sim.airfield_scenes import CONDITIONS
+    from lane_sim.airfields.scenes import CONDITIONS
 
     if condition not in CONDITIONS:
         raise LanewayError(f"there is no condition {condition!r}; there are {', '.join(CONDITIONS)}")

@@ -11,7 +11,7 @@ from lane_perception.datasets.sample import Sample
 from lane_tools.options import SourceOptions
 from lane_tools.recording.takes import Take
 from lane_tools.replay.truth import LANES_TOPIC, STEERING_TOPIC
-from steering_control.logs import find_log, read_log
+from steering_control.logs.reader import find_log, read_log
 
 STILLS_APART_S = 3.0
 """Long enough for a tracker to forget one unrelated image before the next."""

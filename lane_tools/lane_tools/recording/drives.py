@@ -12,13 +12,13 @@ from lane_core.camera import Camera, Intrinsics
 from lane_core.camera_file import load_camera
 from lane_core.errors import LanewayError
 from lane_core.pipeline import Fields, Frame
-from lane_sim.drives import Manoeuvre, Shot, road_drive
-from lane_sim.looks import Weather, random_look
-from lane_sim.renderer import Renderer
+from lane_core.pose import Pose
+from lane_sim.rendering.looks import Weather, random_look
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.roads.drives import DriveFrame, Manoeuvre, road_drive
+from lane_sim.roads.tracks import START_STATION_M
 from lane_sim.scenarios import ScenarioSettings, make_scenario
-from lane_sim.tracks import START_STATION_M
 from lane_sim.vehicle import Chassis
-from lane_sim.world import Pose
 from lane_tools.options import CameraOptions
 from lane_tools.recording.takes import VIDEO_FILE, Take
 from lane_tools.replay.truth import LANES_TOPIC, STATE_TOPIC, STEERING_TOPIC
@@ -50,7 +50,7 @@ def road_takes(
     camera: Camera, seed: int, frames: int, fps: float, weather: Weather, manoeuvre: Manoeuvre
 ) -> Iterator[Take]:
     drive = road_drive(camera, seed, (frames + 1) / fps, fps, manoeuvre, weather)
-    for shot, following in pairwise(drive.shots()):
+    for shot, following in pairwise(drive.frames()):
         truth = {
             STATE_TOPIC: asdict(shot.state),
             LANES_TOPIC: {"lanes": _lanes(shot)},
@@ -74,7 +74,7 @@ def taxiway_takes(camera: Camera, seed: int, frames: int, fps: float, weather: W
         yield Take(frame, {STATE_TOPIC: asdict(scenario.state_at(pose))})
 
 
-def _lanes(shot: Shot) -> list[Fields]:
+def _lanes(shot: DriveFrame) -> list[Fields]:
     return [
         {
             "id": shot.drive.road.boundaries.index(boundary) + 1,

@@ -21,8 +21,8 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
+from lane_bringup.launcher import start_process, stop_processes
 from lane_bringup.programs import Program
-from lane_bringup.supervisor import start_process, stop_processes
 from lane_core import arrays
 from lane_core.camera import Camera
 from lane_core.errors import LanewayError

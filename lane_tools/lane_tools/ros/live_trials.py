@@ -19,10 +19,10 @@ from lane_core.arrays import Image
 from lane_core.camera import Camera
 from lane_core.image_messages import IMAGE_TYPE
 from lane_core.markers import MARKER_ARRAY_TYPE
-from lane_sim.airfield_scenery import airfield_world
-from lane_sim.airfields import random_airfield
-from lane_sim.drives import road_drive
-from lane_sim.renderer import Renderer
+from lane_sim.airfields.layout import random_airfield
+from lane_sim.airfields.scenery import airfield_world
+from lane_sim.rendering.renderer import Renderer
+from lane_sim.roads.drives import road_drive
 from lane_sim.vehicle import CAR_CAMERA
 from lane_tools.bench.timing import SIZES, Figure
 from lane_tools.ros.live_rig import Answers, LiveRig, cpu_seconds, live_rig, resident_megabytes
@@ -140,7 +140,7 @@ def _clip(pipeline: PipelineName, size: tuple[int, int]) -> tuple[Camera, list[I
 def _rendered(airfield: bool) -> list[Image]:
     camera = CAR_CAMERA.resized(*SIZES["720p"])
     if not airfield:
-        return [shot.image for shot in road_drive(camera, 1, CLIP_FRAMES / RATE_HZ, RATE_HZ).shots()]
+        return [shot.image for shot in road_drive(camera, 1, CLIP_FRAMES / RATE_HZ, RATE_HZ).frames()]
     rng = np.random.default_rng(1)
     layout = random_airfield(rng)
     world, renderer = airfield_world(layout, rng), Renderer(camera)

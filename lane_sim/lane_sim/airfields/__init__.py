@@ -1,0 +1,1 @@
+"""Airfields: their layout, scenery and scenes."""

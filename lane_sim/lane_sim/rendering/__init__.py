@@ -1,0 +1,1 @@
+"""What a world is made of, and how a camera sees it."""

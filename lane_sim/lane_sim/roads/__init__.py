@@ -1,0 +1,1 @@
+"""Roads: their layout, scenery and traffic, and stills and drives along them."""

@@ -1,0 +1,157 @@
+"""Road layouts and their exact truth."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from lane_core.arrays import Array, Points
+from lane_core.camera import Camera
+from lane_core.lane_state import LaneState
+from lane_core.polylines import arc_lengths, left_normals, resample, true_runs
+from lane_core.pose import Pose
+
+STATION_SPACING_M = 2.0
+LABEL_RANGE_M = 120.0
+# A lane this narrow, as a fraction of the image's width, is too far away to make out.
+NARROWEST_LANE = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class CentreLine:
+    """The path that a vehicle should follow, in world metres."""
+
+    points: Points
+
+    @classmethod
+    def from_curvature(cls, curvature: Array) -> "CentreLine":
+        """From the origin along +x, with one curvature (1/m, left positive) every STATION_SPACING_M."""
+        heading = (np.cumsum(curvature) - curvature / 2) * STATION_SPACING_M
+        steps = np.column_stack([np.cos(heading), np.sin(heading)]) * STATION_SPACING_M
+        return cls(np.vstack([[0.0, 0.0], np.cumsum(steps, axis=0)]))
+
+    @cached_property
+    def stations(self) -> Array:
+        return arc_lengths(self.points)
+
+    @cached_property
+    def normals(self) -> Points:
+        return left_normals(self.points)
+
+    @cached_property
+    def headings(self) -> Array:
+        return np.unwrap(np.arctan2(-self.normals[:, 0], self.normals[:, 1]))
+
+    @cached_property
+    def curvatures(self) -> Array:
+        return np.gradient(self.headings, self.stations)
+
+    @cached_property
+    def _tree(self) -> cKDTree:
+        return cKDTree(self.points)
+
+    def shifted(self, offset: float | Array) -> Points:
+        """A parallel line, `offset` metres to the left."""
+        return self.points + self.normals * np.reshape(offset, (-1, 1))
+
+    def pose_at(self, station: float, offset: float = 0.0, heading: float = 0.0) -> Pose:
+        """`station` metres along, `offset` to the left and turned left by `heading`."""
+        x, y, yaw = (float(np.interp(station, self.stations, v)) for v in (*self.points.T, self.headings))
+        return Pose(x - offset * math.sin(yaw), y + offset * math.cos(yaw), yaw + heading)
+
+    def locate(self, pose: Pose) -> tuple[float, float]:
+        """The station and leftward offset of a pose: the inverse of `pose_at`."""
+        station = float(self.stations[self._tree.query(pose[:2])[1]])
+        for _ in range(2):
+            ahead, offset = self.pose_at(station).to_vehicle(np.array(pose[:2]))
+            station += float(ahead)
+        return station, float(offset)
+
+    def state_at(self, pose: Pose, width: float = 0.0) -> LaneState:
+        station, offset = self.locate(pose)
+        heading = math.remainder(pose.yaw - self.pose_at(station).yaw, math.tau)
+        return LaneState(
+            True, offset, heading, float(np.interp(station, self.stations, self.curvatures)), width
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    offsets: Array
+    """Metres to the left of the centre line, at each of its points."""
+    marking: Literal["solid", "dashed"]
+    color: Literal["white", "yellow"] = "white"
+
+
+@dataclass(frozen=True, eq=False)
+class Road:
+    centre: CentreLine
+    """The middle of the vehicle's lane."""
+    lane_width: float
+    boundaries: list[Boundary]
+    """From left to right."""
+
+    @classmethod
+    def along(
+        cls,
+        centre: CentreLine,
+        lanes: int = 2,
+        own_lane: int = 1,
+        lane_width: float = 3.6,
+        yellow: bool = False,
+    ) -> "Road":
+        """Solid edges with dashes between. Lanes count from 0 on the left; `yellow` is for the left edge."""
+        boundaries = [
+            Boundary(
+                np.full(len(centre.points), (own_lane + 0.5 - index) * lane_width),
+                "solid" if index in (0, lanes) else "dashed",
+                "yellow" if yellow and index == 0 else "white",
+            )
+            for index in range(lanes + 1)
+        ]
+        return cls(centre, lane_width, boundaries)
+
+    def with_fork(self, leftward: bool, station: float, length: float) -> "Road":
+        """The edge on one side splits at `station` and opens a new lane within `length` metres."""
+        edge = self.boundaries[0 if leftward else -1]
+        progress = np.clip((self.centre.stations - station) / length, 0, 1)
+        opening = np.sin(progress * math.pi / 2) * self.lane_width * (1 if leftward else -1)
+        branch = Boundary(edge.offsets + opening, "solid", edge.color)
+        inner = Boundary(edge.offsets, "dashed")
+        if leftward:
+            return Road(self.centre, self.lane_width, [branch, inner, *self.boundaries[1:]])
+        return Road(self.centre, self.lane_width, [*self.boundaries[:-1], inner, branch])
+
+    def state_at(self, pose: Pose) -> LaneState:
+        return self.centre.state_at(pose, self.lane_width)
+
+    def visible_boundaries(self, camera: Camera, pose: Pose) -> list[tuple[Boundary, Points, Points]]:
+        """Each boundary in view with its image and ground points, from the frame's edge outward."""
+        station, _ = self.centre.locate(pose)
+        lens = camera.intrinsics
+        reach = min(LABEL_RANGE_M, lens.fx * self.lane_width / (NARROWEST_LANE * lens.width))
+        near = slice(*np.searchsorted(self.centre.stations, [station - 6, station + reach]))
+        visible = []
+        for boundary in self.boundaries:
+            line = self.centre.points[near] + self.centre.normals[near] * boundary.offsets[near, None]
+            if len(line) < 2:
+                continue
+            ground = pose.to_vehicle(resample(line, 0.05))
+            pixels = camera.to_image(ground)
+            rising = np.diff(pixels[:, 1], append=-np.inf) < 0
+            for run in true_runs(camera.sees(pixels) & rising)[:1]:
+                length = arc_lengths(pixels[run])
+                if length[-1] > 0.04 * lens.width:
+                    kept = np.unique(np.searchsorted(length, np.linspace(0, length[-1], 48)))
+                    visible.append((boundary, pixels[run][kept], ground[run][kept]))
+        return visible
+
+
+def random_centre_line(rng: np.random.Generator, length: float, tightest_radius: float) -> CentreLine:
+    """Straights and bends joined by gradual transitions."""
+    knots = np.cumsum(rng.uniform(30, 140, int(length / 30) + 2)) - 140
+    bends = rng.uniform(-1, 1, len(knots)) * (rng.random(len(knots)) < 0.7) / tightest_radius
+    return CentreLine.from_curvature(np.interp(np.arange(0, length, STATION_SPACING_M), knots, bends))

@@ -1,0 +1,1 @@
+"""Long, resumable runs that train the shipped models or measure the published figures."""

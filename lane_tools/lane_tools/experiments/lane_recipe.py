@@ -1,0 +1,121 @@
+"""How the shipped lane models are made. Each stage keeps its result, so a second call resumes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import torch
+from rich.progress import track
+
+from lane_perception.datasets import open_dataset
+from lane_perception.datasets.native import LABELS, read_native, read_unlabelled, write_native
+from lane_perception.datasets.sample import Sample
+from lane_perception.detector import DetectorSettings, LaneDetector
+from lane_perception.network.condlanenet import CondLaneNet
+from lane_perception.network.weights import describe, load_weights, save_weights
+from lane_perception.training.examples import Source
+from lane_perception.training.export import calibration_images, export
+from lane_perception.training.loop import Schedule, lane_training
+from lane_perception.training.self_labels import DOUBTFUL, self_label
+from lane_tools.experiments.rendered_lanes import FIRST_TRAINING_SEED, render_dataset
+
+TRAINING_DATA = (
+    "Samples of TuSimple, CULane and CurveLanes; Tobias Price's Roboflow ego-lane set; frames of BDD100K, "
+    "GTSDB, KITTI, comma10k, Udacity and other road sets, model-labelled; roads rendered by lane_sim"
+)
+TERMS = (
+    "Non-commercial research only: the training data carries that limit, and some of it states no licence."
+)
+RENDERED_SCENES = 14_000
+SCHEDULES = {
+    "first_teacher": Schedule(steps=2060, batch_size=32, learning_rate=8e-4),
+    "second_teacher": Schedule(steps=2010, batch_size=32, learning_rate=5e-4, seed=1),
+    "first_default": Schedule(steps=4840, batch_size=64, learning_rate=2e-3, seed=2),
+    "default": Schedule(steps=7060, batch_size=64, learning_rate=1.5e-3, seed=3),
+    "first_erf": Schedule(steps=3080, batch_size=24, learning_rate=2e-3, seed=4),
+    "erf": Schedule(steps=1290, batch_size=24, learning_rate=1e-3, seed=5),
+}
+# The pool's most varied frames, with night, rain and city traffic, are drawn more often.
+VARIED_POOLS = ("bdd100k", "curvelanes")
+
+
+@dataclass
+class LaneRecipe:
+    data: Path
+    """Holds tusimple, culane, curvelanes, ego-coco and pool."""
+    folder: Path
+    scale: float = 1.0
+    """Shortens every stage, for a trial."""
+
+    def run(self) -> None:
+        teacher = self.train("first_teacher", "teacher", self.first_sources())
+        first_round = self.sources(self.self_labels(teacher))
+        teacher = self.train("second_teacher", teacher, first_round)
+        second_round = self.sources(self.self_labels(teacher))
+        for name, architecture in (("default", "slim"), ("erf", "erf")):
+            student = self.train(f"first_{name}", architecture, first_round)
+            network, info = load_weights(str(self.train(name, student, second_round)))
+            calibration = calibration_images([source.samples for source in second_round])
+            export(network, info, self.folder / f"{name}.onnx", calibration)
+
+    def train(self, stage: str, start: str | Path, sources: list[Source]) -> Path:
+        """`start` is an architecture, or weights to go on from."""
+        weights = self.folder / f"{stage}.safetensors"
+        if not weights.exists():
+            network = load_weights(str(start))[0] if isinstance(start, Path) else CondLaneNet(start, True)
+            schedule = SCHEDULES[stage]
+            schedule = schedule.model_copy(update={"steps": max(1, round(schedule.steps * self.scale))})
+            lane_training(network, sources, schedule).run(self.folder / stage, resume=True)
+            save_weights(network, describe(network, TRAINING_DATA, TERMS), weights)
+        return weights
+
+    def first_sources(self) -> list[Source]:
+        """Before any teacher, the pool teaches only the paint mask."""
+        return [*self.labelled, Source("ego", self.ego, 0.15), Source("pool", self.pool, 0.1)]
+
+    def sources(self, self_labelled: list[Sample]) -> list[Source]:
+        ego, pool = self_labelled[: len(self.ego)], self_labelled[len(self.ego) :]
+        mix = [
+            *self.labelled,
+            Source("ego", ego, 0.13),
+            Source("varied pool", [s for s in pool if s.image.parent.name in VARIED_POOLS], 0.19),
+            Source("pool", [s for s in pool if s.image.parent.name not in VARIED_POOLS], 0.2),
+        ]
+        return [source for source in mix if source.samples]
+
+    def self_labels(self, teacher: Path) -> list[Sample]:
+        labels = teacher.with_suffix(".jsonl")
+        if not labels.exists():
+            backend = "cuda" if torch.cuda.is_available() else "auto"
+            settings = {"model": str(teacher), "backend": backend, "min_confidence": DOUBTFUL}
+            detector = LaneDetector(DetectorSettings.checked(settings))
+            samples = track(self.ego + self.pool, "Labelling")
+            write_native((self_label(detector, sample) for sample in samples), labels)
+        return read_native(labels)
+
+    @cached_property
+    def labelled(self) -> list[Source]:
+        shares = {"tusimple": 0.12, "culane": 0.15, "curvelanes": 0.08}
+        real = [
+            Source(name, open_dataset(self.data / name, "train").samples, s) for name, s in shares.items()
+        ]
+        return [*real, Source("rendered", self.rendered(), 0.4, view_change=0.3)]
+
+    @cached_property
+    def ego(self) -> list[Sample]:
+        return open_dataset(self.data / "ego-coco", "train").samples
+
+    @cached_property
+    def pool(self) -> list[Sample]:
+        return read_unlabelled(self.data / "pool")
+
+    def rendered(self) -> list[Sample]:
+        folder = self.folder / "rendered"
+        if not (folder / LABELS).exists():
+            seeds = range(
+                FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + max(8, round(RENDERED_SCENES * self.scale))
+            )
+            # These two pools show the road right up to the top of the frame.
+            scenery = [s.image for s in self.pool if s.image.parent.name not in ("brazil", "rural")]
+            render_dataset(folder, seeds, backdrops=scenery)
+        return read_native(folder / LABELS)

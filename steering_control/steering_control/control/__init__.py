@@ -1,0 +1,1 @@
+"""The control path, from a wish to a vehicle command. It knows no network, log or image."""

@@ -1,0 +1,1 @@
+"""Driving logs as people save them."""

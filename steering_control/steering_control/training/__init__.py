@@ -1,0 +1,1 @@
+"""Training a steering network on recorded drives."""

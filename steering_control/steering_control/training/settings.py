@@ -1,0 +1,83 @@
+"""What a training run is told: how to train, and how the drives were recorded."""
+
+import math
+from typing import Literal, TypeAlias
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from lane_core.camera import Camera
+from lane_core.errors import LanewayError
+from lane_core.settings import Settings
+
+Variant: TypeAlias = Literal["nvidia", "model1", "model2", "model3", "lecture"]
+
+# A driver is taken to steer a family car on an arc to a point this far down the lane.
+LOOK_AHEAD_M, WHEELBASE_M = 12.0, 2.7
+SIDE_CAMERA_M = 0.5
+NEAREST_ROAD_M, FARTHEST_ROAD_M = 3.7, 90.0
+
+
+class Profile(Settings):
+    """How drives were recorded. Rows are fractions of a frame's height. The defaults suit a dash camera."""
+
+    top: float = Field(0.45, ge=0, le=1, description="The first row that the network sees.")
+    bottom: float = Field(0.9, ge=0, le=1, description="Its last row: keep the bonnet out.")
+    horizon: float = Field(0.5, ge=-1, le=1, description="The row of the horizon.")
+    aim_row: float = Field(0.6, ge=0, le=1, description="The row of the point that the driver steers for.")
+    gain: float = Field(0.1, gt=0, le=5, description="Radians of steering as that point crosses the frame.")
+    side_correction: float = Field(0.01, ge=0, le=0.5, description="Radians added for a side camera.")
+    smoothing: float = Field(0.0, ge=0, le=5, description="Seconds over which key presses are averaged.")
+
+    @model_validator(mode="after")
+    def _has_rows(self) -> "Profile":
+        if self.top >= self.bottom:
+            raise ValueError("top must be less than bottom")
+        return self
+
+    @classmethod
+    def of_camera(cls, camera: Camera) -> "Profile":
+        """From the geometry, where it is known."""
+        x, (width, height) = camera.mount.x, camera.size
+        ground = [
+            (x + FARTHEST_ROAD_M, 0),
+            (x + NEAREST_ROAD_M, 0),
+            (1e4, 0),
+            (LOOK_AHEAD_M, 0),
+            (LOOK_AHEAD_M, 1),
+        ]
+        pixels = camera.to_image(np.array(ground))
+        if not camera.sees(pixels[3:4]).all() or np.isnan(pixels).any():
+            raise LanewayError(f"the camera does not see the road {LOOK_AHEAD_M:g} m ahead: check its mount")
+        top, bottom, horizon, aim_row = np.clip((pixels[:4, 1] + 0.5) / height, [0, 0, -1, 0], 1).tolist()
+        per_metre = 2 * WHEELBASE_M / LOOK_AHEAD_M**2
+        gain = per_metre * width / math.dist(*pixels[3:])
+        rows = {"top": top, "bottom": bottom, "horizon": horizon, "aim_row": aim_row}
+        return cls.checked({**rows, "gain": gain, "side_correction": per_metre * SIDE_CAMERA_M})
+
+
+UDACITY_PROFILE = Profile(
+    top=54 / 160,
+    bottom=136 / 160,
+    horizon=60 / 160,
+    aim_row=88 / 160,
+    gain=0.42,
+    side_correction=0.018,
+    smoothing=0.35,
+)
+
+
+class TrainingSettings(Settings):
+    variant: Variant = Field("nvidia", description="The network.")
+    batch_norm: bool = Field(True, description="Learn faster; export folds it into the convolutions.")
+    epochs: int = Field(10, ge=1, le=10_000, description="Each ends with a validation.")
+    epoch_size: int = Field(20_000, ge=1, le=10**8, description="Images drawn in an epoch.")
+    batch_size: int = Field(32, ge=2, le=4096)
+    learning_rate: float = Field(1.5e-3, gt=0, le=1, description="The peak of a cosine schedule.")
+    validation: float = Field(0.2, gt=0, lt=1, description="The fraction kept back at the end of each drive.")
+    balance: float = Field(0.3, ge=0, le=1, description="0 draws angles as driven; 1 draws them all alike.")
+    negatives: bool = Field(False, description="Invert half the images, for scenery unlike the drives'.")
+    seed: int = Field(0, ge=0, lt=2**32)
+    training_data: str = Field("", description="For the model's metadata. The default names the drives.")
+    valid_for: str = Field("The camera and scenes of its training data.", description="For the metadata.")
+    terms: str = Field("Those of its training data.", description="For the metadata.")

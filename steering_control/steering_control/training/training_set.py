@@ -1,0 +1,102 @@
+"""Gathers logs and bags into one training set."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lane_core.bags.frames import bag_source
+from lane_core.bags.reader import Bag
+from lane_core.bags.steering import SLOWEST_M_S, recorded_steering
+from lane_core.camera_rig import CameraRig
+from lane_core.camera_settings import CameraSettings
+from lane_core.errors import LanewayError
+from lane_core.pipeline import Frame
+from lane_core.sources import FrameSource, bag_files
+from lane_core.static_frames import GROUND_FRAME
+from steering_control.logs.reader import STEERING_RATIO, UDACITY_FRAME_SIZE, read_log
+from steering_control.training.recordings import Recording, empty_images, load_log, smooth
+from steering_control.training.settings import UDACITY_PROFILE, WHEELBASE_M, Profile
+from steering_control.view import View
+
+OLDEST_COMMAND_S = 0.25
+
+logger = logging.getLogger(__name__)
+
+
+class TrainingSet(NamedTuple):
+    recordings: list[Recording]
+    view: View
+    profile: Profile
+
+
+@dataclass(frozen=True)
+class DriveReader:
+    """What the drives cannot say about themselves."""
+
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    ground_frame: str = GROUND_FRAME
+    topic: str | None = None
+    steering_topic: str | None = None
+    wheelbase: float = WHEELBASE_M
+    steering_ratio: float = STEERING_RATIO
+
+    def gather(self, paths: Sequence[Path], changes: Mapping[str, object] | None = None) -> TrainingSet:
+        """The first drive's camera sets the view and the profile, to which `changes` apply."""
+        first, *others = (next(iter(self._frames(path))) for path in paths)
+        implied = _implied_profile(first)
+        for path, frame in zip(paths[1:], others, strict=True):
+            if not (first.camera and frame.camera) and _implied_profile(frame) != implied:
+                raise LanewayError(
+                    f"{path} is from another kind of camera than {paths[0]}: train on them apart"
+                )
+        profile = Profile.checked({**implied.model_dump(), **(changes or {})})
+        view = View(profile.top, profile.bottom, first.camera)
+        loaders = (self._load_bag if bag_files(path) else self._load_log for path in paths)
+        return TrainingSet(
+            [load(path, view, profile) for load, path in zip(loaders, paths, strict=True)], view, profile
+        )
+
+    def _frames(self, path: Path) -> FrameSource:
+        if bag_files(path):
+            return bag_source(Bag(path), CameraRig(self.camera, self.ground_frame), self.topic)
+        return read_log(path, self.steering_ratio).frames(self.camera)
+
+    def _load_log(self, path: Path, view: View, profile: Profile) -> Recording:
+        log = read_log(path, self.steering_ratio)
+        return load_log(log, view, profile, log.rig(self.camera))
+
+    def _load_bag(self, path: Path, view: View, profile: Profile) -> Recording:
+        """Each frame gets the command of its moment. Those with none, or at a standstill, teach nothing."""
+        commands = recorded_steering(Bag(path), self.steering_topic, self.wheelbase)
+        source, kept = self._frames(path), list[float]()
+        images = empty_images(source.count or 0, path)
+        moving = commands.stamps[commands.speeds >= SLOWEST_M_S]
+        for frame in source:
+            after = np.searchsorted(moving, frame.stamp - OLDEST_COMMAND_S)
+            if (
+                after < len(moving)
+                and moving[after] <= frame.stamp + OLDEST_COMMAND_S
+                and len(kept) < len(images)
+            ):
+                images[len(kept)] = view.cut(frame.image, frame.camera)
+                kept.append(frame.stamp)
+        if not kept:
+            raise LanewayError(f"{path}: no frame has a forward command on {commands.topic} near its stamp")
+        if source.faults:
+            logger.warning("%s: %s", path, source.faults)
+        if unused := len(images) - len(kept):
+            logger.warning("%s: %d frames without a forward command were skipped", path, unused)
+        angles = smooth(commands.stamps, commands.angles, profile.smoothing)
+        angles, speeds = (np.interp(kept, commands.stamps, values) for values in (angles, commands.speeds))
+        progress = np.arange(len(kept)) / len(kept)
+        return Recording(path.name, images[: len(kept)], angles, speeds, progress, np.ones(len(kept), bool))
+
+
+def _implied_profile(frame: Frame) -> Profile:
+    if frame.camera:
+        return Profile.of_camera(frame.camera)
+    return UDACITY_PROFILE if frame.image.shape[1::-1] == UDACITY_FRAME_SIZE else Profile()

@@ -1,0 +1,1 @@
+"""What the lines and lights mean, and the place of the vehicle among them."""

@@ -1,0 +1,70 @@
+"""Ids that last from frame to frame."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lane_core.arrays import Array, Points
+from lane_core.matching import cheapest_pairs
+from taxiway_scene.tracing.traces import locate
+
+MEMORY_S, MOST_MISSED = 1.0, 40
+"""How long something that is no longer seen keeps its id, and how many such things are remembered."""
+GATE_M, GATE_PER_METRE = 1.5, 0.03
+FASTEST_M_S = 20.0
+PROBES = 7
+
+
+@dataclass
+class _Known:
+    id: int
+    shape: Points
+    size: int
+    """How many points it had before thinning."""
+    stamp: float
+
+
+class Identities:
+    """Matches polylines, or single points, to those of earlier frames by their distance on the ground."""
+
+    def __init__(self, numbers: Iterator[int]) -> None:
+        self._numbers = numbers
+        self._known: list[_Known] = []
+
+    def assign(self, shapes: list[Points], stamp: float) -> list[int]:
+        known = [k for k in self._known if 0 <= stamp - k.stamp <= MEMORY_S]
+        matches: dict[int, int] = {}
+        if known and shapes:
+            pairs = cheapest_pairs(_costs(shapes, known, stamp))
+            matches = {row: known[column].id for row, column in pairs.items()}
+        ids = [matches.get(row) or next(self._numbers) for row in range(len(shapes))]
+        missed = [k for k in known if k.id not in ids][:MOST_MISSED]
+        self._known = [
+            _Known(number, _thinned(shape), len(shape), stamp)
+            for number, shape in zip(ids, shapes, strict=True)
+        ] + missed
+        return ids
+
+
+def _thinned(shape: Points) -> Points:
+    return np.ascontiguousarray(shape[:: len(shape) // 16 + 1])
+
+
+def _costs(shapes: list[Points], known: list[_Known], stamp: float) -> Array:
+    """Shapes × known, as a share of how far each could have moved."""
+    travel = FASTEST_M_S * np.array([stamp - k.stamp for k in known])
+    # The gate widens with age, which would let the long lost outbid what was just seen.
+    stale = 0.3 * (travel > travel.min())
+    if len(shapes[0]) == 1:
+        points = np.concatenate(shapes) @ (1, 1j)
+        distances = np.abs(points[:, None] - np.concatenate([k.shape for k in known]) @ (1, 1j))
+        return distances / (GATE_M + GATE_PER_METRE * np.abs(points)[:, None] + travel) + stale
+    places = (np.arange(PROBES) + 0.5) / PROBES
+    probes = np.concatenate([shape[(places * len(shape)).astype(int)] for shape in shapes])
+    distances = np.array([locate(probes, k.shape)[0] for k in known]).T
+    shares = distances / (GATE_M + GATE_PER_METRE * np.hypot(*probes.T)[:, None] + travel)
+    # Half of a line may be new, or may have been hidden; the rest tells a trunk from its branch.
+    shares = np.sort(np.minimum(shares, 2).reshape(len(shapes), PROBES, -1), axis=1)
+    unlike = np.abs(np.log([len(shape) for shape in shapes])[:, None] - np.log([k.size for k in known]))
+    return shares[:, PROBES // 3] + 0.2 * shares.mean(axis=1) + 0.1 * unlike + stale
