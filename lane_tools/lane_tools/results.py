@@ -7,12 +7,12 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from lane_core import __version__
 from lane_core.arrays import Image
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path, claim_folder
@@ -75,7 +75,7 @@ def plain(value: Any) -> Any:
 
 def write_json(path: Path, document: Fields) -> None:
     with atomic_path(path) as partial:
-        partial.write_text(json.dumps(plain({"laneway": version("laneway"), **document}), indent=2) + "\n")
+        partial.write_text(json.dumps(plain({"laneway": __version__, **document}), indent=2) + "\n")
 
 
 class JsonLines:

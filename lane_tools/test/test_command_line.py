@@ -5,10 +5,12 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from lane_core import __version__
 from lane_core.images import compress
 from lane_core.sources import open_source
 from lane_tools.cli import LANEWAY
@@ -79,3 +81,8 @@ def test_a_terminated_run_leaves_readable_results(tmp_path):
         process.send_signal(signal.SIGTERM)
     assert process.returncode == 130
     assert 2 <= len(list(open_source(tmp_path / "out/lanes_overlay.mp4"))) <= len(records(results)) < 5000
+
+
+def test_the_version_in_result_files_is_the_distribution_s():
+    project = (Path(__file__).parents[2] / "pyproject.toml").read_text()
+    assert f'\nversion = "{__version__}"\n' in project
