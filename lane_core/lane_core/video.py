@@ -21,6 +21,9 @@ TIME_BASE = Fraction(1, 90_000)
 BT601 = 6
 TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would play a text file as a terminal.
+PYAV_MAJOR = int(av.__version__.partition(".")[0])
+# Cameras write tags that are not UTF-8. PyAV 19 accepts them, and has dropped the option.
+LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if PYAV_MAJOR < 19 else {}
 
 
 class VideoReader:
@@ -32,7 +35,7 @@ class VideoReader:
         try:
             # A playlist can name other files and addresses; only local ones are followed.
             options = {"protocol_whitelist": "file"}
-            self._container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
+            self._container = av.open(str(path.absolute()), options=options, **LENIENT_METADATA)
         except av.InvalidDataError:
             raise LanewayError(f"{path} is not an image, a video or a bag, or it is truncated") from None
         except av.FFmpegError as error:

@@ -91,3 +91,11 @@ def test_streams_that_start_late_or_have_no_times_count_from_zero(tmp_path, name
     source = open_source(noise_video(tmp_path / name, "libx264"))
     assert [frame.stamp for frame in source] == pytest.approx(np.arange(40) / 10)
     assert not source.faults
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, name):
+    path = noise_video(tmp_path / name, "libx264")
+    assert b"Lavf" in path.read_bytes()  # The muxer's name, in a tag.
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"\xe9\xff\xfe\xe9"))
+    assert len(list(open_source(path))) == 40

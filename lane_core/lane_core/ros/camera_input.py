@@ -6,7 +6,8 @@ from typing import Any
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
-from lane_core.image_messages import COMPRESSED_IMAGE_TYPE, IMAGE_TYPE
+from lane_core import arrays
+from lane_core.image_messages import COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, decode_image
 from lane_core.ros.subscriptions import MatchingSubscription, Reliability
 
 IMAGE_TOPIC = "camera/image_raw"
@@ -27,6 +28,10 @@ class ImageInput:
         if compressed or topic != raw:
             self._topics.reverse()
         self._subscription = self._subscribe(self._best_topic() or self._topics[0])
+
+    def decode(self, message: Any) -> arrays.Image:
+        """The picture of the message that the callback was just given. Raises LanewayError for a bad one."""
+        return decode_image(message)
 
     def follow_publishers(self) -> None:
         topic = self._best_topic()
