@@ -14,6 +14,9 @@ from lane_core.settings import Settings
 
 Run: TypeAlias = Callable[[Image], dict[str, Array]]
 
+CPU_PROVIDER = "CPUExecutionProvider"
+CUDA_PROVIDER = "CUDAExecutionProvider"
+
 
 class InferenceSettings(Settings):
     backend: Literal["auto", "openvino", "onnxruntime", "cuda"] = Field(
@@ -29,8 +32,9 @@ class Network:
         self.backend: str = settings.backend
         if self.backend == "auto":
             self.backend = "openvino" if find_spec("openvino") else "onnxruntime"
+        load = _on_openvino if self.backend == "openvino" else _on_onnxruntime
         try:
-            self._run = (_on_openvino if self.backend == "openvino" else _on_onnxruntime)(model, settings)
+            self._run = load(model, settings)
         except LanewayError:
             raise
         except Exception as error:  # The runtimes share no narrower base class.
@@ -68,14 +72,23 @@ def _on_openvino(model: Model, settings: InferenceSettings) -> Run:
 
 def _on_onnxruntime(model: Model, settings: InferenceSettings) -> Run:
     onnxruntime = import_onnxruntime()
-    provider = "CUDAExecutionProvider" if settings.backend == "cuda" else "CPUExecutionProvider"
+    provider = CUDA_PROVIDER if settings.backend == "cuda" else CPU_PROVIDER
     if provider not in onnxruntime.get_available_providers():
         raise LanewayError("this model needs onnxruntime-gpu for the cuda back end: install it, or use auto")
+    if provider == CUDA_PROVIDER:
+        onnxruntime.preload_dlls()  # The CUDA libraries that pip installs are on no search path.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = settings.threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(model.graph, options, providers=[provider])
-    input_name, names = session.get_inputs()[0].name, [output.name for output in session.get_outputs()]
+    # ONNX Runtime moves to the CPU when CUDA fails, whether on loading or in a later run.
+    if provider not in session.get_providers():
+        raise LanewayError(
+            "CUDA did not start: check the NVIDIA driver and install onnxruntime-gpu[cuda,cudnn], or use auto"
+        )
+    session.disable_fallback()
+    input_name = session.get_inputs()[0].name
+    names = [output.name for output in session.get_outputs()]
 
     def run(image: Image) -> dict[str, Array]:
         values = session.run(names, {input_name: image[None]})

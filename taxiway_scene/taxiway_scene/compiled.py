@@ -2,14 +2,11 @@
 
 import math
 
-from numba import njit
-
 from lane_core.arrays import Array
+from lane_core.jit import cached_jit
 
 # Fast maths, less the flags that assume no NaN: bounds checks must still hold for one.
-compiled = njit(
-    cache=True, fastmath={"contract", "arcp", "reassoc", "nsz", "afn"}, nogil=True, error_model="numpy"
-)
+compiled = cached_jit(fastmath={"contract", "arcp", "reassoc", "nsz", "afn"}, nogil=True, error_model="numpy")
 
 
 @compiled

@@ -7,13 +7,13 @@ renderers do. OpenCV's anti-aliasing fattens thin shapes, and far paint is a fra
 import math
 
 import numpy as np
-from numba import njit
 
 from lane_core.arrays import Array
+from lane_core.jit import cached_jit
 
 NEAR_M = 0.05
 TEXTURE_SIZE = 256
-compiled = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+compiled = cached_jit(fastmath=True, nogil=True, error_model="numpy")
 
 
 @compiled
