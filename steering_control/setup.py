@@ -13,7 +13,8 @@ setup(
     ],
     entry_points={
         "console_scripts": [
-            "steering = steering_control.node:main",
+            "steering = steering_control.control.node:main",
+            "steering_network = steering_control.node:main",
             "gate = steering_control.control.gate_node:main",
         ]
     },

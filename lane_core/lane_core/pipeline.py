@@ -19,6 +19,7 @@ ASSUMED_PERIOD_S = 1 / 30
 """Between frames whose stamps are equal, as they are from a driver that sets none."""
 SAME_STAMP_S = 1e-4
 LONGEST_PAUSE_S = 2.0
+PAUSED = f"the images paused for over {LONGEST_PAUSE_S:g} s"
 
 
 @dataclass(frozen=True)
@@ -112,5 +113,5 @@ def _interruption(elapsed: float, earlier_shape: tuple[int, ...], shape: tuple[i
     if elapsed < 0:
         return "time went backward"
     if elapsed > LONGEST_PAUSE_S:
-        return f"the images paused for over {LONGEST_PAUSE_S:g} s"
+        return PAUSED
     return ""

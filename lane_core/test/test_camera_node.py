@@ -16,7 +16,8 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import String
-from visualization_msgs.msg import Marker
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from lane_core.camera import Camera
 from lane_core.errors import LanewayError
@@ -314,3 +315,10 @@ def test_parameters_are_described_and_ranged(probe):
 def test_a_bad_parameter_stops_the_start_with_its_cause(probe, parameters, cause):
     with pytest.raises(LanewayError, match=cause):
         Rig(probe, **parameters)
+
+
+def test_a_mount_given_as_numbers_makes_the_ground_frame_known_to_rviz(probe):
+    transforms = probe.listen(TFMessage, "/tf_static", LATCHED)
+    Rig(probe, camera__fov=70.0, camera__height=1.5).connect()
+    (mount,) = probe.until(lambda: transforms)[0].transforms
+    assert (mount.header.frame_id, mount.transform.translation.z) == ("base_footprint", 1.5)

@@ -17,7 +17,7 @@ TIMEOUT_S = 2.0
 NODES = {
     "steering_control.control.gate_node": {"timeout": TIMEOUT_S},
     "lane_perception.node": {},
-    "steering_control.node": {
+    "steering_control.control.node": {
         "source": "follower",
         "follower.speed": 1.5,
         **dict.fromkeys(("input_timeout", "max_age", "stall_timeout"), TIMEOUT_S),

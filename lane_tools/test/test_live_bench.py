@@ -3,6 +3,7 @@ import pytest
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from lane_tools.ros.live_trials import in_own_process, one_pipeline, soak
+from lane_tools.ros.stop_trials import stop_times
 
 SIZE = (320, 180)
 
@@ -18,3 +19,9 @@ def test_the_soak_watches_the_memory_of_every_node():
     assert all(
         values[f"{node}: memory"] > 10 for node in ("lane_detector", "taxiway_detector", "steering", "gate")
     )
+
+
+def test_stops_are_timed_with_their_worst_case():
+    figures = in_own_process(stop_times, 1)
+    assert [figure.name.endswith("worst") for figure in figures] == [False, True, False, True]
+    assert all(figure.value > 0 for figure in figures)

@@ -1,7 +1,6 @@
 # Set the wheelbase and the limits for your vehicle before engaging. docs/driving.md lists every parameter.
 /**/steering:
   ros__parameters:
-    wheelbase: 2.7
     limits:
       speed: 15.0
       steering_angle: 0.5

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-import yaml
-from pydantic import Field, field_validator
+from pydantic import Field, create_model, field_validator
 from pydantic.fields import FieldInfo
 
 from lane_bringup import CONFIG
 from lane_bringup.dds import large_image_environment
+from lane_bringup.parameter_files import with_merged_parameters
 from lane_bringup.programs import Node, Program
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.settings import Settings
 
@@ -22,23 +23,37 @@ PIPELINE_OF_DRIVER: dict[Driver, PipelineName] = {"lanes": "road", "taxiway": "t
 ROS_NAME = re.compile(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
 # Left alone, the BLAS of each node starts a thread for every core.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+CAMERA_ARGUMENTS = {"camera" if name == "file" else name: name for name in CameraSettings.model_fields}
+"""Each launch argument that describes the camera, and the setting that it stands for."""
+
+_camera_fields: dict[str, Any] = {
+    argument: (CameraSettings.model_fields[name].annotation, CameraSettings.model_fields[name])
+    for argument, name in CAMERA_ARGUMENTS.items()
+}
+CameraArguments = create_model("CameraArguments", __base__=Settings, **_camera_fields)
 
 
-class Stack(Settings):
+class CameraNodeKind(NamedTuple):
+    module: str
+    name: str
+    model_parameter: str
+    """Empty if it has no network."""
+
+
+CAMERA_NODES: dict[PipelineName, CameraNodeKind] = {
+    "road": CameraNodeKind("lane_perception.node", "lane_detector", "detector.model"),
+    "taxi": CameraNodeKind("taxiway_scene.node", "taxiway_detector", ""),
+    "drive": CameraNodeKind("steering_control.node", "steering_network", "model"),
+}
+
+
+class Stack(CameraArguments):  # type: ignore[misc,valid-type]
     """One launch. Its fields are the launch file's arguments and the options of `laneway run`."""
 
     namespace: str = Field("", description="Put every node and relative topic under this name.")
     camera_topic: str = Field("camera/image_raw", description="The camera's images.")
     camera_info_topic: str = Field("", description="By default, camera_info beside the images.")
     compressed: bool = Field(False, description="Prefer compressed images when both kinds are published.")
-    camera: str = Field("", description="ROS calibration YAML with an optional mount, or the preset a380.")
-    fov: float | None = Field(
-        None, description="Horizontal field of view in degrees, in place of CameraInfo."
-    )
-    height: float | None = Field(None, description="The camera's height in metres, in place of TF.")
-    pitch: float | None = Field(None, description="Degrees, positive downward.")
-    roll: float | None = Field(None, description="Degrees, positive right side down.")
-    yaw: float | None = Field(None, description="Degrees, positive leftward.")
     model: str = Field("", description="A shipped model's name or a model file, for the network that runs.")
     params_file: str = Field("", description="A ROS parameter file, read after the packaged ones.")
     use_sim_time: bool = Field(False, description="Take the time from /clock.")
@@ -53,6 +68,10 @@ class Stack(Settings):
 
     def programs(self) -> list[Program]:
         raise NotImplementedError
+
+    def checked_programs(self) -> list[Program]:
+        """What the launchers start: every value of the user's has reached a node, or this has raised."""
+        return with_merged_parameters(self.programs(), next(iter(self._users_files()), None))
 
     def node(
         self,
@@ -81,19 +100,16 @@ class Stack(Settings):
         info = self.camera_info_topic or f"{folder}{slash}camera_info"
         return {"camera/image_raw": self.camera_topic, "camera/camera_info": info}
 
-    def camera_node(self, pipeline: PipelineName, *files: str, **parameters: Any) -> Program:
-        module, name, model_parameter = {
-            "road": ("lane_perception.node", "lane_detector", "detector.model"),
-            "taxi": ("taxiway_scene.node", "taxiway_detector", None),
-            "drive": ("steering_control.node", "steering", "model"),
-        }[pipeline]
-        given = self._given(compressed=self.compressed, **{"camera.file": self.camera})
-        given |= {f"camera.{key}": value for key, value in self.camera_geometry().items()}
-        if self.model and parameters.get("source") != "follower":
-            if model_parameter is None:
-                raise LanewayError("the taxiway detector has no network: leave out the model")
-            given[model_parameter] = self.model
-        return self.node(module, name, [f"{pipeline}.yaml", *files], given | parameters)
+    def camera_node(self, pipeline: PipelineName) -> Program:
+        kind = CAMERA_NODES[pipeline]
+        camera = self.model_dump(include=set(CAMERA_ARGUMENTS), exclude_defaults=True)
+        parameters = {f"camera.{CAMERA_ARGUMENTS[argument]}": value for argument, value in camera.items()}
+        parameters |= self._given(compressed=self.compressed)
+        if self.model:
+            if not kind.model_parameter:
+                raise LanewayError(f"{kind.name} has no network: leave out the model")
+            parameters[kind.model_parameter] = self.model
+        return self.node(kind.module, kind.name, [f"{pipeline}.yaml"], parameters)
 
     def camera_geometry(self) -> dict[str, float]:
         return self.model_dump(include={"fov", "height", "pitch", "roll", "yaw"}, exclude_none=True)
@@ -105,17 +121,15 @@ class Stack(Settings):
         gate: Mapping[str, Any] | None = None,
         gate_remappings: Mapping[str, str] | None = None,
     ) -> list[Program]:
-        """A detector unless the CNN drives, then the steering node and the gate."""
-        source = {} if driver == "cnn" else {"source": "follower"}
+        """The camera node that the driver needs, then the steering node and the gate."""
+        pipeline = PIPELINE_OF_DRIVER[driver]
+        files = ["drive.yaml", "taxiing.yaml"] if driver == "taxiway" else ["drive.yaml"]
+        steering = {"source": "cnn" if driver == "cnn" else "follower", **(steering or {})}
         return [
-            *([self.camera_node(PIPELINE_OF_DRIVER[driver])] if source else []),
-            self.camera_node(
-                "drive", *["taxiing.yaml"] * (driver == "taxiway"), **source, **(steering or {})
-            ),
-            self.node(
-                "steering_control.control.gate_node", "gate", ["drive.yaml"], gate, gate_remappings, False
-            ),
-            *self.viewer(PIPELINE_OF_DRIVER[driver]),
+            self.camera_node(pipeline),
+            self.node("steering_control.control.node", "steering", files, steering, publishes_images=False),
+            self.node("steering_control.control.gate_node", "gate", files, gate, gate_remappings, False),
+            *self.viewer(pipeline),
         ]
 
     def viewer(self, pipeline: PipelineName) -> list[Program]:
@@ -135,25 +149,10 @@ class Stack(Settings):
         return {name: value for name, value in values.items() if value}
 
     def _users_files(self) -> list[Path]:
-        if not self.params_file:
-            return []
-        path = Path(self.params_file).expanduser().absolute()
-        try:
-            nodes = yaml.safe_load(path.read_bytes())
-        except (OSError, yaml.YAMLError) as error:
-            raise LanewayError(f"parameter file {path}: {' '.join(str(error).split())}") from None
-        if not _holds_parameters(nodes):
-            raise LanewayError(f"parameter file {path}: put the values under `/**/NODE: ros__parameters:`")
-        return [path]
+        return [Path(self.params_file).expanduser().absolute()] if self.params_file else []
 
 
 def describe_argument(field: FieldInfo) -> str:
     options = get_args(field.annotation)
     choices = [choice for choice in (*options, *sum(map(get_args, options), ())) if isinstance(choice, str)]
     return f"{field.description} One of {', '.join(choices)}." if choices else field.description or ""
-
-
-def _holds_parameters(section: object) -> bool:
-    if not isinstance(section, dict) or not section:
-        return False
-    return all(key == "ros__parameters" or _holds_parameters(value) for key, value in section.items())

@@ -41,7 +41,8 @@ def test_camera_info_is_looked_for_beside_the_images(images, info):
 
 
 @pytest.mark.parametrize(
-    ("driver", "expected"), [("lanes", ["lane_detector"]), ("taxiway", ["taxiway_detector"]), ("cnn", [])]
+    ("driver", "expected"),
+    [("lanes", ["lane_detector"]), ("taxiway", ["taxiway_detector"]), ("cnn", ["steering_network"])],
 )
 def test_a_vehicle_gets_its_driver_and_the_gate_and_starts_disengaged(driver, expected):
     started = nodes(Vehicle(driver=driver))
@@ -54,7 +55,7 @@ def test_a_file_that_is_no_parameter_file_is_refused(tmp_path, text):
     if text is not None:
         (tmp_path / "own.yaml").write_text(text)
     with pytest.raises(LanewayError, match=r"own\.yaml"):
-        Road(params_file=str(tmp_path / "own.yaml")).programs()
+        Road(params_file=str(tmp_path / "own.yaml")).checked_programs()
 
 
 @pytest.mark.parametrize("name", ["my car", "1st", "a//b", "vorn-links"])
@@ -64,7 +65,7 @@ def test_a_name_that_ros_would_refuse_is_refused_first(name):
 
 
 def test_a_killed_node_comes_back_disengaged_and_not_for_ever():
-    program = Drive().camera_node("drive", start_engaged=True)
+    program = Drive().driving("cnn", {"start_engaged": True})[1]
     assert program.successor(1) is None
     for _ in range(MAX_RESTARTS):
         program = program.successor(-9)
@@ -104,10 +105,11 @@ def test_rviz_shows_the_topics_of_the_node_that_runs(kind):
         for display in displays
         if "Topic" in display
     }
-    assert shown == {"MarkerArray": f"{node.name}/markers", "Image": f"{node.name}/overlay"}
+    name = node.name.removesuffix("_network")
+    assert shown == {"MarkerArray": f"{name}/markers", "Image": f"{name}/overlay"}
 
 
-@pytest.mark.parametrize("driver", ["lanes", "taxiway"])
+@pytest.mark.parametrize("driver", ["lanes", "taxiway", "cnn"])
 def test_colcon_installs_an_executable_for_every_node(driver):
     for node in [*nodes(Sim(driver=driver)).values(), *nodes(Gazebo(bridge="laneway")).values()]:
         assert f"{node.executable} = {node.module}:main" in (ROOT / node.package / "setup.py").read_text()
@@ -118,7 +120,7 @@ def test_replay_finds_the_camera_and_plays_nothing_that_could_move_a_vehicle(tmp
         bag.write("/front/image", IMAGE_TYPE, image_fields(np.zeros((4, 4, 3), np.uint8)), 1)
         bag.write("/cmd_vel", "geometry_msgs/msg/Twist", {"linear": {"x": 5.0}}, 2)
     started = nodes(Replay(bag=str(tmp_path / "bag"), pipeline="drive", height=1.5))
-    assert list(started) == ["steering", "mount", "ros2"]
-    assert started["steering"].remappings["camera/image_raw"] == "/front/image"
+    assert list(started) == ["steering_network", "ros2"]
+    assert started["steering_network"].remappings["camera/image_raw"] == "/front/image"
     assert started["ros2"][-2:] == ["--topics", "/front/image"]
-    assert float(started["mount"].arguments[started["mount"].arguments.index("--z") + 1]) == 1.5
+    assert started["steering_network"].parameters["camera.height"] == 1.5

@@ -9,12 +9,12 @@ from lane_core.arrays import Array, Image, Points
 from lane_core.camera import Camera
 from lane_core.drawing import BLACK, WHITE, draw_panel, draw_polyline, draw_ring, tint_polygon
 from lane_core.polylines import left_normals
+from lane_core.vehicle import CAR
 from steering_control.logs.reader import STEERING_RATIO, UDACITY_FRAME_SIZE
-from steering_control.training.settings import WHEELBASE_M
 
 PATH_COLOR = (255, 190, 40)
 SALIENCY_COLOR = (40, 255, 40)
-PATH_LENGTH_M, PATH_WIDTH_M = 20.0, 1.8
+PATH_LENGTH_M = 20.0
 SKETCH_CAMERA = Camera.from_fov(UDACITY_FRAME_SIZE, fov_deg=98, height=1.8, pitch_deg=8)
 """About the Udacity simulator's. It only serves to sketch the path where the camera is unknown."""
 
@@ -35,9 +35,8 @@ class SteeringWheel:
         return math.radians(self._degrees)
 
 
-def predicted_path(steering_angle: float) -> Points:
-    """The arc of the rear axle while this angle is held, up to a quarter turn."""
-    curvature = math.tan(steering_angle) / WHEELBASE_M
+def predicted_path(curvature: float) -> Points:
+    """The arc of the rear axle while this curvature is held, up to a quarter turn."""
     distances = np.linspace(0.0, min(PATH_LENGTH_M, math.pi / 2 / max(abs(curvature), 1e-9)), 40)
     turns = curvature * distances
     chords = distances * np.sinc(turns / math.tau)
@@ -45,13 +44,20 @@ def predicted_path(steering_angle: float) -> Points:
 
 
 def draw_steering(
-    image: Image, steering_angle: float, speed: float, camera: Camera | None, wheel: SteeringWheel
+    image: Image,
+    steering_angle: float,
+    curvature: float,
+    speed: float,
+    camera: Camera | None,
+    wheel: SteeringWheel,
 ) -> None:
     if not math.isfinite(steering_angle):
         return
     camera = (camera or SKETCH_CAMERA).resized(image.shape[1], image.shape[0])
-    path = predicted_path(steering_angle)
-    left, right = (camera.to_image(path + side * PATH_WIDTH_M / 2 * left_normals(path)) for side in (1, -1))
+    path = predicted_path(curvature)
+    left, right = (
+        camera.to_image(path + side * CAR.vehicle_width / 2 * left_normals(path)) for side in (1, -1)
+    )
     tint_polygon(image, np.vstack([left, right[::-1]]), PATH_COLOR)
     for edge in (left, right):
         draw_polyline(image, edge, PATH_COLOR)

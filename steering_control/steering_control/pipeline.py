@@ -1,6 +1,7 @@
 """From a frame to the network's steering angle and speed."""
 
 import logging
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,19 +18,19 @@ from lane_core.errors import LanewayError
 from lane_core.inference import InferenceSettings, Network
 from lane_core.model_file import open_model
 from lane_core.pipeline import Fields, Frame, Marker, Pipeline
-from lane_core.settings import Settings
+from lane_core.vehicle import VehicleSettings
+from steering_control.control.command import PREDICTION_TOPIC
 from steering_control.logs.reader import UDACITY_FRAME_SIZE
 from steering_control.overlay import PATH_COLOR, SteeringWheel, draw_saliency, draw_steering, predicted_path
 from steering_control.saliency import Saliency
 from steering_control.view import INPUT_SIZE, View
 
 MODELS = Path(__file__).parent / "models"
-TOPIC = "steering/prediction"
 
 logger = logging.getLogger(__name__)
 
 
-class SteeringSettings(Settings):
+class SteeringSettings(VehicleSettings):
     model: str = Field(
         "auto",
         description="udacity, sim or a file. auto is udacity for that simulator's frames, otherwise sim.",
@@ -51,6 +52,8 @@ class SteeringModel:
         if self.file.info.input_size != INPUT_SIZE:
             raise LanewayError(f"{self.file.path} does not take a {INPUT_SIZE[0]}×{INPUT_SIZE[1]} image")
         self.valid_for = str(self.file.info.details.get("valid_for", ""))
+        self.wheelbase: float | None = self.file.info.details.get("wheelbase")
+        """Metres, of the vehicle that its angles are for. Without it, they are for the one it drives."""
         self._network = Network(self.file, settings)
 
     def predict(self, image: Image, camera: Camera | None = None) -> tuple[float, float]:
@@ -78,29 +81,37 @@ class SteeringResult:
     """Road wheel, radians, left positive."""
     speed: float
     """m/s."""
+    curvature: float
+    """1/m of the path that the angle leads along, which holds for a vehicle of any wheelbase."""
     frame: Frame
     model: SteeringModel
     wheel: SteeringWheel
     show_saliency: bool = False
 
     def record(self) -> Fields:
-        return {**self.messages()[TOPIC], "model": self.model.name}
+        return {**self.messages()[PREDICTION_TOPIC], "model": self.model.name}
 
     def messages(self) -> Mapping[str, Fields]:
-        return {TOPIC: {"steering_angle": self.steering_angle, "speed": self.speed}}
+        return {
+            PREDICTION_TOPIC: {
+                "steering_angle": self.steering_angle,
+                "speed": self.speed,
+                "curvature": self.curvature,
+            }
+        }
 
     def markers(self) -> list[Marker]:
-        return [Marker("path", "line", predicted_path(self.steering_angle), marker_color(PATH_COLOR), 0.2)]
+        return [Marker("path", "line", predicted_path(self.curvature), marker_color(PATH_COLOR), 0.2)]
 
     def draw(self, image: Image) -> None:
         if self.show_saliency:
             draw_saliency(image, self.model.saliency(self.frame))
         camera = self.frame.camera or self.model.view.camera
-        draw_steering(image, self.steering_angle, self.speed, camera, self.wheel)
+        draw_steering(image, self.steering_angle, self.curvature, self.speed, camera, self.wheel)
 
 
 class SteeringPipeline(Pipeline[SteeringResult]):
-    topics: ClassVar[Mapping[str, str]] = {TOPIC: "lane_msgs/msg/SteeringCommand"}
+    topics: ClassVar[Mapping[str, str]] = {PREDICTION_TOPIC: "lane_msgs/msg/SteeringCommand"}
 
     def __init__(self, settings: SteeringSettings | None = None) -> None:
         self.settings = settings or SteeringSettings()
@@ -113,7 +124,8 @@ class SteeringPipeline(Pipeline[SteeringResult]):
             choose_model(frame) if self.settings.model == "auto" else self.settings.model
         )
         angle, speed = model.predict(frame.image, frame.camera)
-        return SteeringResult(angle, speed, frame, model, self._wheel, self.settings.saliency)
+        curvature = math.tan(angle) / (model.wheelbase or self.settings.wheelbase)
+        return SteeringResult(angle, speed, curvature, frame, model, self._wheel, self.settings.saliency)
 
     def forget_tracks(self) -> None:
         self._wheel = SteeringWheel()

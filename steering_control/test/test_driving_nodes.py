@@ -11,12 +11,15 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from geometry_msgs.msg import Twist
 from rclpy.parameter import Parameter
+from rosgraph_msgs.msg import Clock
 from std_srvs.srv import SetBool
 
-from lane_core.ros.messages import message_type, seconds, to_stamp
-from lane_msgs.msg import GateState, LaneState, SteeringCommand
+from lane_core.errors import LanewayError
+from lane_core.ros.messages import message_type, seconds, to_message, to_stamp
+from lane_msgs.msg import CameraHealth, GateState, LaneState, SteeringCommand
 from steering_control.control.gate_node import GateNode
-from steering_control.node import SteeringNode
+from steering_control.control.node import SteeringNode
+from steering_control.node import NetworkNode
 
 # On a loaded machine the default timeouts would trip before a test has made its own fault.
 PATIENT = {"input_timeout": 10.0, "max_age": 30.0, "stall_timeout": 60.0}
@@ -48,7 +51,6 @@ class Inputs:
         state = LaneState(**self.lane)
         state.header.stamp = self._probe.send_image(self.image(), self.stamp())
         self._probe.publisher(LaneState, "lane_state").publish(state)
-        self.sent_at = time.monotonic()
 
 
 def engage(probe, on=True):
@@ -75,6 +77,7 @@ def twists(probe):
 @pytest.mark.parametrize("source", ["follower", "cnn"])
 def test_commands_motion_only_while_engaged(probe, twists, source):
     commands = probe.listen(SteeringCommand, "steering/command")
+    add(probe, NetworkNode, "steering_network", {})
     add(probe, SteeringNode, "steering", {"source": source, **PATIENT})
     add(probe, GateNode, "gate", PATIENT_GATE)
     assert engage(probe).message == "no input has arrived"
@@ -123,9 +126,11 @@ FAULTS = {
 def test_a_fault_stops_the_vehicle_until_it_is_engaged_again(probe, twists, cause):
     commands = probe.listen(SteeringCommand, "steering/command")
     timeout = {"input_timeout": 2.0} if cause in ("frozen", "lane is lost") else {}
+    add(probe, NetworkNode, "camera_node", {})
     add(probe, SteeringNode, "steering", {"source": "follower", **PATIENT, **timeout})
     add(probe, GateNode, "gate", PATIENT_GATE)
-    inputs = Inputs(probe)
+    inputs, health = Inputs(probe), probe.listen(CameraHealth, "camera_health")
+    probe.until(lambda: len(health) > 3)
     drive(probe, twists)
     FAULTS[cause](inputs)
     probe.until(lambda: cause in commands[-1].reason)
@@ -153,7 +158,7 @@ def test_deactivation_stops_the_vehicle_and_activation_does_not_resume(probe, tw
 @pytest.mark.parametrize(("name", "number"), [("steering", signal.SIGINT), ("gate", signal.SIGTERM)])
 def test_a_node_that_shuts_down_sends_a_stop_first(probe, twists, name, number):
     processes = {
-        "steering": probe.start("steering_control.node", {"source": "follower", **PATIENT}),
+        "steering": probe.start("steering_control.control.node", {"source": "follower", **PATIENT}),
         "gate": probe.start("steering_control.control.gate_node", PATIENT_GATE),
     }
     Inputs(probe)
@@ -163,22 +168,64 @@ def test_a_node_that_shuts_down_sends_a_stop_first(probe, twists, name, number):
     assert processes[name].wait(60) == 0
 
 
-@pytest.mark.parametrize("fault", ["camera stops", "node is killed"])
-def test_a_stop_follows_within_300_ms_with_the_default_timeouts(probe, twists, fault):
-    """A loaded machine can only delay a stop, so one of a few tries shows what the nodes themselves do."""
-    probe.start("steering_control.control.gate_node")
-    inputs, delays = Inputs(probe), []
-    while len(delays) < 5 and min(delays, default=1) > 0.3:
-        steering = probe.start("steering_control.node")
-        drive(probe, twists)
-        began = inputs.sent_at if fault == "camera stops" else time.monotonic()
-        (inputs.timer.cancel if fault == "camera stops" else steering.kill)()
-        probe.until(lambda: twists[-1] == Twist())
-        delays.append(time.monotonic() - began)
-        steering.kill()
-        inputs.timer.reset()
-    print(f"{fault}: stopped after {min(delays) * 1000:.0f} ms")
-    assert min(delays) <= 0.3
+def test_the_default_timeout_stops_the_vehicle_on_a_simulated_clock(probe):
+    commands = probe.listen(SteeringCommand, "steering/command")
+    parameters = {"source": "follower", "use_sim_time": True, "stall_timeout": PATIENT["stall_timeout"]}
+    node = add(probe, SteeringNode, "steering", parameters)
+
+    def set_clock(now):
+        timer = probe.every(
+            0.01, lambda: probe.publisher(Clock, "/clock").publish(Clock(clock=to_stamp(now)))
+        )
+        probe.until(lambda: node.get_clock().now().to_msg() == to_stamp(now))
+        timer.cancel()
+        commands.clear()
+        return probe.until(lambda: len(commands) > 2 and commands[-1])
+
+    lanes = probe.publisher(LaneState, "lane_state")
+    probe.until(lanes.get_subscription_count)
+    set_clock(10.0)
+    lanes.publish(to_message(LaneState, {"valid": True, "header": {"stamp": to_stamp(10.0)}}))
+    probe.until(lambda: engage(probe).success)
+    assert set_clock(10.2).engaged
+    assert set_clock(10.201).reason == "the input has stopped"
+
+
+def test_the_networks_curvature_is_steered_with_the_vehicles_own_wheelbase(probe):
+    offers = probe.listen(SteeringCommand, "steering/prediction")
+    commands = probe.listen(SteeringCommand, "steering/command")
+    add(probe, NetworkNode, "steering_network", {"wheelbase": 0.33})
+    add(probe, SteeringNode, "steering", {"wheelbase": 0.33, **PATIENT})
+    inputs = Inputs(probe)
+    probe.until(lambda: engage(probe).success and offers)
+    inputs.timer.cancel()
+    probe.until(lambda: commands and commands[-1].curvature == pytest.approx(offers[-1].curvature))
+    assert offers[-1].steering_angle == pytest.approx(math.atan(2.7 * offers[-1].curvature))
+    assert commands[-1].steering_angle == pytest.approx(math.atan(0.33 * offers[-1].curvature))
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "meant"),
+    [(SteeringNode, "limits.sped", "limits.speed"), (GateNode, "timout", "timeout")],
+)
+def test_a_misspelt_parameter_is_an_error(probe, kind, name, meant):
+    with pytest.raises(LanewayError, match=f"'{name}'; did you mean '{meant}'"):
+        add(probe, kind, "node", {name: 1.5})
+
+
+def test_engaging_logs_the_limits_in_force(probe):
+    limits = {"source": "follower", "wheelbase": 0.33, "limits.speed": 1.5}
+    process = probe.start("steering_control.control.node", limits | PATIENT)
+    Inputs(probe)
+    probe.until(lambda: engage(probe).success)
+    probe.until(lambda: "engaged, with wheelbase 0.33 m and the limits: speed 1.5," in probe.output(process))
+
+
+def test_the_gate_says_when_the_vehicle_does_not_hear_it(probe):
+    probe.start("steering_control.control.gate_node", {"output": "twist_stamped"})
+    probe.diagnosis("gate", "nothing subscribes to /cmd_vel")
+    probe.listen(Twist, "cmd_vel")
+    probe.diagnosis("gate", "is read as geometry_msgs/msg/Twist, not geometry_msgs/msg/TwistStamped")
 
 
 def twist_values(twist):

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steering_control.camera_watch import CameraWatch
+from lane_core.camera_health import PictureCheck
+from steering_control.control.camera_watch import CameraWatch
 from steering_control.control.command import COMMAND_PERIOD_S
 from steering_control.control.demand import Demand
 from steering_control.control.envelope import Envelope, EnvelopeSettings
@@ -100,9 +101,9 @@ def test_rides_out_one_frame_without_a_lane():
 
 def test_a_camera_fault_bars_engaging_while_it_lasts():
     envelope, now = driving()
-    envelope.report_camera("the image is frozen")
+    envelope.report_camera("the image is frozen", now, now)
     assert envelope.engage(now) == "the image is frozen"
-    envelope.report_camera("")
+    envelope.report_camera("", now + 0.01, now)
     assert not envelope.engaged
     assert envelope.engage(now) == ""
 
@@ -131,6 +132,23 @@ def test_a_tight_bend_is_taken_slowly_rather_than_cut():
     assert present == pytest.approx((0.3, math.sqrt(3.5 * 2.7 / math.tan(0.3))))
 
 
+def test_an_input_that_was_heard_once_must_go_on():
+    envelope, now = driving()
+    envelope.report_camera("", now, now)
+    assert feed(envelope, now, 0.15)[1].engaged
+    assert feed(envelope, now + 0.15, 0.1)[1].reason == "the camera has stopped"
+
+
+class Watch:
+    """The camera node's side and the steering node's, joined."""
+
+    def __init__(self):
+        self._check, self._watch = PictureCheck(), CameraWatch(0.2)
+
+    def fault(self, image, now, speed):
+        return self._watch.fault(self._check.health(image), now, speed)
+
+
 def picture(seed=0, level=255):
     return (
         (np.random.default_rng(seed).random((9, 16, 3)) * level).astype(np.uint8).repeat(40, 0).repeat(40, 1)
@@ -141,15 +159,15 @@ def picture(seed=0, level=255):
 def test_a_blank_image_is_a_fault_even_with_noise_and_a_caption(level):
     image = np.random.default_rng(0).normal(level, 3, (360, 640, 3)).clip(0, 255).astype(np.uint8)
     image[4:14, 4:90] = 255 - level
-    assert "blank" in CameraWatch(0.2).fault(image, 0, 5)
+    assert "blank" in Watch().fault(image, 0, 5)
 
 
 def test_a_dark_scene_is_not_blank():
-    assert CameraWatch(0.2).fault(picture(level=25), 0, 5) == ""
+    assert Watch().fault(picture(level=25), 0, 5) == ""
 
 
 def test_a_repeated_image_is_frozen_only_under_way():
-    watch = CameraWatch(0.2)
+    watch = Watch()
     assert not any(watch.fault(picture(), now, 0) for now in np.arange(0, 1, PERIOD))
     assert watch.fault(picture(1), 1.0, 10) == watch.fault(picture(1), 1.1, 10) == ""
     assert watch.fault(picture(1), 1.25, 10) == watch.fault(picture(1), 5, 0) == "the image is frozen"

@@ -1,5 +1,6 @@
 """The gate, and the supervisor's side of their agreement."""
 
+import itertools
 import math
 
 import pytest
@@ -128,3 +129,30 @@ def test_a_halted_clock_stops_the_vehicle():
     pair = Pair(start_engaged=True)
     pair.run()
     assert pair.supervisor.command(pair.now, pair.now + 0.26).reason == "the clock has stopped"
+
+
+@pytest.mark.parametrize("fault", ["input stops", "steering node is killed"])
+def test_a_stop_follows_within_240_ms_however_the_timers_are_phased(fault):
+    """With the default timeouts, on a clock that counts milliseconds."""
+    period, delays = round(1000 * COMMAND_PERIOD_S), []
+    for phase in range(period):
+        supervisor, gate = Supervisor(SupervisorSettings(start_engaged=True)), Gate()
+        fails_at, last_sign = 2000, 0
+        for tick in itertools.count(1):
+            now = tick / 1000
+            alive = tick <= fails_at or fault == "input stops"
+            has_input = tick % 33 == 0 and tick <= fails_at
+            if has_input:
+                supervisor.envelope.offer(Demand(0, 5), now, now)
+                last_sign = tick
+            sends = alive and (has_input or tick % period == phase)
+            if sends:
+                gate.offer(supervisor.command(now, now), now)
+                last_sign = last_sign if fault == "input stops" else tick
+            if sends or tick % period == 0:
+                speed = gate.command(now).speed
+                supervisor.hear_gate(GateReport(gate.token, gate.used, gate.reason, now))
+                if tick > fails_at and speed == 0:
+                    break
+        delays.append(tick - last_sign)
+    assert 200 <= min(delays) <= max(delays) <= 240

@@ -102,7 +102,7 @@ def test_the_overlay_bends_the_way_of_the_command():
 
 def test_the_path_is_the_bicycles_circle():
     radius = 2.7 / math.tan(0.1)
-    assert np.linalg.norm(predicted_path(0.1) - (0, radius), axis=1) == pytest.approx(radius)
+    assert np.linalg.norm(predicted_path(1 / radius) - (0, radius), axis=1) == pytest.approx(radius)
     assert not predicted_path(0.0)[:, 1].any()
 
 

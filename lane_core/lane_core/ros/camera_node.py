@@ -9,19 +9,22 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
+from lane_core.camera import Mount
+from lane_core.camera_health import HEALTH_TOPIC, PictureCheck
 from lane_core.camera_rig import CameraRig
 from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
-from lane_core.image_messages import decode_image, image_fields
+from lane_core.image_messages import image_fields
 from lane_core.markers import marker_array_fields
-from lane_core.pipeline import Frame, Pipeline, Result
+from lane_core.pipeline import PAUSED, Frame, Pipeline, Result
 from lane_core.ros.camera_input import INFO_TOPIC, ImageInput
 from lane_core.ros.managed_node import Health, ManagedNode, describe
 from lane_core.ros.messages import message_type, seconds, to_message
 from lane_core.ros.subscriptions import LATCHED, MatchingSubscription, Reliability
 from lane_core.settings import Settings
-from lane_core.static_frames import GROUND_FRAME
+from lane_core.static_frames import GROUND_FRAME, mount_fields
 from lane_core.stream_monitor import StreamMonitor
+from lane_msgs.msg import CameraHealth
 
 RESULT_QUEUE = 10
 MATCH_PERIOD_S = 0.5
@@ -42,18 +45,11 @@ C = TypeVar("C", bound=CameraNodeSettings)
 
 
 class CameraNode(ManagedNode[C]):
+    picture_namespace = "~"
+    """Where its markers and overlay are published."""
+
     def create_pipeline(self, settings: C) -> Pipeline:
         raise NotImplementedError
-
-    def on_result(self, frame: Frame, result: Result, header: Header) -> None:
-        """Publish a frame's results. `header` has the frame's own stamp, and the ground frame."""
-        for topic, fields in result.messages().items():
-            publisher = self._results[topic]
-            publisher.publish(to_message(publisher.msg_type, {**fields, "header": header}))
-
-    def on_discontinuity(self, cause: str) -> None:
-        """This frame does not follow from the last: time jumped, or the format changed."""
-        self._notify(f"{cause}: starting afresh")
 
     def configure(self, settings: C) -> None:
         self.rig = CameraRig(settings.camera, settings.ground_frame)
@@ -62,13 +58,17 @@ class CameraNode(ManagedNode[C]):
             topic: self.keep(self.create_publisher(message_type(kind), topic, RESULT_QUEUE))
             for topic, kind in self.pipeline.topics.items()
         }
-        self._markers = self.keep(self.create_publisher(MarkerArray, "~/markers", 1))
-        self._overlay = self.keep(self.create_publisher(Image, "~/overlay", 1))
+        self._markers = self.keep(self.create_publisher(MarkerArray, f"{self.picture_namespace}/markers", 1))
+        self._overlay = self.keep(self.create_publisher(Image, f"{self.picture_namespace}/overlay", 1))
+        self._health = self.keep(self.create_publisher(CameraHealth, HEALTH_TOPIC, RESULT_QUEUE))
+        self._mounts = self.keep(self.create_publisher(TFMessage, "/tf_static", LATCHED))
 
     def activate(self) -> None:
         self.pipeline.reset()
         self._stream = StreamMonitor(time.monotonic())
+        self._picture_check = PictureCheck()
         self._encoding = ""
+        self._announced_mount: Mount | None = None
         self._failures = 0
         self._failure = self._notice = ""
         self._notice_until = 0.0
@@ -108,12 +108,11 @@ class CameraNode(ManagedNode[C]):
         header = Header(stamp=message.header.stamp, frame_id=self.settings.ground_frame)
         try:
             frame = self._frame(message)
+            new_encoding = self._follow_encoding(message, frame)
             started = time.perf_counter()
             result = self.pipeline.process(frame)
             work = time.perf_counter() - started
-            if self.pipeline.interruption:
-                self.on_discontinuity(self.pipeline.interruption)
-            self.on_result(frame, result, header)
+            self._publish(frame, result, header, self.pipeline.interruption or new_encoding)
             self._stream.answered(work, self.get_clock().now().nanoseconds / 1e9 - stamp)
             self._draw(frame, result, header, message.header)
         except Exception as error:  # One frame must never take the node down.
@@ -122,14 +121,40 @@ class CameraNode(ManagedNode[C]):
             self._failure = ""
 
     def _frame(self, message: Any) -> Frame:
-        image = decode_image(message)
+        image = self._images.decode(message)
         size = image.shape[1], image.shape[0]
-        encoding = getattr(message, "encoding", "compressed")
-        if self._encoding not in ("", encoding):
-            self.pipeline.forget_tracks()
-            self.on_discontinuity(f"the images changed to {size[0]}×{size[1]} {encoding}")
-        self._encoding = encoding
         return Frame(image, self._stream.time, camera=self.rig.camera(size, message.header.frame_id))
+
+    def _follow_encoding(self, message: Any, frame: Frame) -> str:
+        """A change of encoding is a break in the stream that the pipeline cannot see. Returns it in words."""
+        earlier, self._encoding = self._encoding, getattr(message, "encoding", "compressed")
+        if earlier in ("", self._encoding):
+            return ""
+        self.pipeline.forget_tracks()
+        height, width = frame.image.shape[:2]
+        return f"the images changed to {width}×{height} {self._encoding}"
+
+    def _publish(self, frame: Frame, result: Result, header: Header, interruption: str) -> None:
+        # A pause has been reported as silence already.
+        if interruption and interruption != PAUSED:
+            self._notify(f"{interruption}: starting afresh")
+        if self._health.get_subscription_count():
+            health = self._picture_check.health(frame.image, interruption)
+            self._health.publish(CameraHealth(header=header, **health._asdict()))
+        for topic, fields in result.messages().items():
+            publisher = self._results[topic]
+            publisher.publish(to_message(publisher.msg_type, {**fields, "header": header}))
+        if frame.camera and frame.camera.mount != self._announced_mount:
+            self._announce_mount(frame.camera.mount)
+
+    def _announce_mount(self, mount: Mount) -> None:
+        """rviz draws only in a frame that TF knows, so a mount that did not come from TF goes there."""
+        self._announced_mount, given = mount, self.settings.camera
+        if given.file or given.mount_values():
+            # Not the images' own frame, which other transforms may place already.
+            own_frame = f"{self.get_fully_qualified_name().lstrip('/')}/camera"
+            fields = mount_fields(mount, own_frame, self.settings.ground_frame)
+            self._mounts.publish(to_message(TFMessage, fields))
 
     def _draw(self, frame: Frame, result: Result, header: Header, image_header: Header) -> None:
         if self._markers.get_subscription_count():

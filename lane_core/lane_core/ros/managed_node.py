@@ -40,12 +40,14 @@ class ManagedNode(LifecycleNode, Generic[S]):
     """
 
     settings_type: type[S]
+    refuses_unknown_parameters = False
+    """For a node that moves a vehicle, where a misspelt limit must not leave the default in force."""
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         autostart = ParameterDescriptor(description="Configure and activate at start.", read_only=True)
         self.autostart = bool(self.declare_parameter("autostart", True, autostart).value)
-        self.settings = declare_settings(self, self.settings_type)
+        self.settings = declare_settings(self, self.settings_type, self.refuses_unknown_parameters)
         self._stages: list[ExitStack] = []
         """What undoes `configure`, then what undoes `activate`: as many as have run."""
         self._refusal = ""

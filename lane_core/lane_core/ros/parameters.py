@@ -3,8 +3,7 @@
 import array
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from difflib import get_close_matches
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
@@ -13,38 +12,33 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from lane_core.settings import S, Settings
+from lane_core.errors import LanewayError
+from lane_core.settings import S, dotted_fields, suggestion, with_dotted_values
 
 BOUNDS = {"ge": "at least", "gt": "over", "le": "at most", "lt": "under"}
 
 
-def declare_settings(node: Node, kind: type[S]) -> S:
+def declare_settings(node: Node, kind: type[S], refuse_unknown: bool) -> S:
     """Declare a parameter for each setting and return the settings, or say which values are wrong."""
-    fields = [name for name, _, _ in _leaves(kind())]
+    names = dotted_fields(kind())
     given = node._parameter_overrides  # rclpy has no public view of them.
     for name in given:
-        if name not in fields and not node.has_parameter(name) and not name.startswith("qos_overrides"):
-            similar = "".join(f"; did you mean '{match}'?" for match in get_close_matches(name, fields, 1))
-            node.get_logger().warning(f"ignoring the unknown parameter '{name}'{similar}")
+        if name not in names and not node.has_parameter(name) and not name.startswith("qos_overrides"):
+            unknown = f"unknown parameter '{name}'{suggestion(name, names)}"
+            if refuse_unknown:
+                raise LanewayError(f"{node.get_name()}: {unknown}")
+            node.get_logger().warning(f"ignoring the {unknown}")
     settings = changed_settings(kind(), given.values())
-    for name, field, value in _leaves(settings):
+    for name, (field, value) in dotted_fields(settings).items():
         node.declare_parameter(name, to_jsonable_python(value), _descriptor(field), ignore_override=True)
     return settings
 
 
 def changed_settings(settings: S, parameters: Iterable[Parameter]) -> S:
     """The settings with these parameters applied. Those that name no setting are passed over."""
-    known = {name for name, _, _ in _leaves(settings)}
-    values = settings.model_dump(exclude_unset=True)
-    for parameter in parameters:
-        if parameter.name in known:
-            *parents, leaf = parameter.name.split(".")
-            section, owner = values, settings
-            for parent in parents:
-                owner = getattr(owner, parent)
-                section = section.setdefault(parent, owner.model_dump(exclude_unset=True))
-            section[leaf] = _plain(parameter.value)
-    return type(settings).checked(values)
+    names = dotted_fields(settings)
+    changes = {parameter.name: _plain(parameter.value) for parameter in parameters if parameter.name in names}
+    return with_dotted_values(settings, changes)
 
 
 def _plain(value: Any) -> Any:
@@ -52,15 +46,6 @@ def _plain(value: Any) -> Any:
         return list(value)
     # `ros2 param dump` writes an unset parameter as null, which ROS reads back as text.
     return None if value == "null" else value
-
-
-def _leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo, Any]]:
-    for name, field in type(settings).model_fields.items():
-        value = getattr(settings, name)
-        if isinstance(value, Settings):
-            yield from _leaves(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, field, value
 
 
 def _descriptor(field: FieldInfo) -> ParameterDescriptor:

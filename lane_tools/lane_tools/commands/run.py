@@ -31,7 +31,7 @@ def engage(
 
 def _add_command(kind: type[Stack]) -> None:
     def command(**options: Any) -> None:
-        supervise(kind.checked(options).programs())
+        supervise(kind.checked(options).checked_programs())
 
     parameters = []
     for name, field in kind.model_fields.items():

@@ -93,8 +93,9 @@ def soak(duration: float, rate: float, size: tuple[int, int]) -> Iterator[Figure
     programs = [_node("road"), _node("taxi"), *_stack("drive").driving("cnn")]
     with live_rig(programs, dict(RESULTS.values())) as rig:
         for pipeline, program in zip(RESULTS, programs, strict=False):
-            rig.watch(f"/{pipeline}/{program.name}/overlay", IMAGE_TYPE)
-            rig.watch(f"/{pipeline}/{program.name}/markers", MARKER_ARRAY_TYPE)
+            pictures = f"/{pipeline}/{program.name.removesuffix('_network')}"
+            rig.watch(f"{pictures}/overlay", IMAGE_TYPE)
+            rig.watch(f"{pictures}/markers", MARKER_ARRAY_TYPE)
         with rig.camera(*_clip("road", size), rate, compressed=False, reliable=False):
             rig.spin(duration / 10)
             before = list(map(resident_megabytes, rig.processes))
@@ -140,7 +141,7 @@ def _clip(pipeline: PipelineName, size: tuple[int, int]) -> tuple[Camera, list[I
 def _rendered(airfield: bool) -> list[Image]:
     camera = CAR_CAMERA.resized(*SIZES["720p"])
     if not airfield:
-        return [shot.image for shot in road_drive(camera, 1, CLIP_FRAMES / RATE_HZ, RATE_HZ).frames()]
+        return [frame.image for frame in road_drive(camera, 1, CLIP_FRAMES / RATE_HZ, RATE_HZ).frames()]
     rng = np.random.default_rng(1)
     layout = random_airfield(rng)
     world, renderer = airfield_world(layout, rng), Renderer(camera)

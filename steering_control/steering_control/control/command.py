@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+PREDICTION_TOPIC = "steering/prediction"
 COMMAND_TOPIC = "steering/command"
 GATE_TOPIC = "gate/state"
 COMMAND_PERIOD_S = 0.04

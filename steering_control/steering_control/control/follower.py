@@ -6,6 +6,7 @@ from pydantic import Field
 
 from lane_core.lane_state import LaneState
 from lane_core.settings import Settings
+from lane_core.vehicle import CAR
 from steering_control.control.demand import Demand
 
 
@@ -19,7 +20,7 @@ class FollowerSettings(Settings):
 class Follower:
     """The line's own curvature, plus a critically damped return to it. It keeps no state, so adds no lag."""
 
-    def __init__(self, settings: FollowerSettings | None = None, wheelbase: float = 2.7) -> None:
+    def __init__(self, settings: FollowerSettings | None = None, wheelbase: float = CAR.wheelbase) -> None:
         self.settings, self.wheelbase = settings or FollowerSettings(), wheelbase
 
     def steer(self, state: LaneState, speed: float) -> Demand:

@@ -28,6 +28,7 @@ class GateNodeSettings(GateSettings):
 
 class GateNode(ManagedNode[GateNodeSettings]):
     settings_type = GateNodeSettings
+    refuses_unknown_parameters = True
 
     def configure(self, settings: GateNodeSettings) -> None:
         self._gate = Gate(settings)
@@ -53,9 +54,20 @@ class GateNode(ManagedNode[GateNodeSettings]):
             return Health(
                 "error", f"closed: nothing arrives on {self.resolve_topic_name('speedometer')}", values
             )
-        if self._gate.open:
-            return Health("ok", "open", values)
-        return Health("warn", f"closed: {self._gate.reason}", values)
+        state = "open" if self._gate.open else f"closed: {self._gate.reason}"
+        if unheard := self._why_unheard():
+            return Health("error", f"{state}; {unheard}", values)
+        return Health("ok" if self._gate.open else "warn", state, values)
+
+    def _why_unheard(self) -> str:
+        """ROS says nothing when a vehicle takes another type of command, or takes it on another topic."""
+        topic, own_type = self._vehicle.topic_name, self._output.message_type
+        types = {found.topic_type for found in self.get_subscriptions_info_by_topic(topic)}
+        if own_type in types:
+            return ""
+        if types:
+            return f"{topic} is read as {', '.join(sorted(types))}, not {own_type}: set `output` to match"
+        return f"nothing subscribes to {topic}: start the vehicle, or set `command_topic` and `output`"
 
     def _carla_output(self, settings: CarlaSettings) -> Output:
         carla = self._carla = CarlaControl(settings)

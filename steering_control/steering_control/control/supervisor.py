@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from lane_core.arrays import Image
-from steering_control.camera_watch import CameraWatch
+from lane_core.camera_health import CameraHealth
+from steering_control.control.camera_watch import CameraWatch
 from steering_control.control.command import Command
 from steering_control.control.envelope import Envelope, EnvelopeSettings
 
@@ -45,8 +45,8 @@ class Supervisor:
         self._token = 0
         self._clock = self._clock_moved_at = -math.inf
 
-    def see(self, image: Image, now: float) -> None:
-        self.envelope.report_camera(self._camera.fault(image, now, self.envelope.output.speed))
+    def hear_camera(self, health: CameraHealth, stamp: float, now: float) -> None:
+        self.envelope.report_camera(self._camera.fault(health, now, self.envelope.output.speed), stamp, now)
 
     def hear_gate(self, report: GateReport) -> None:
         self.gate = report
@@ -66,9 +66,9 @@ class Supervisor:
         self._awaiting_start = False
         self.envelope.disengage(reason)
 
-    def obstacle(self, now: float, steady: float) -> str:
-        """Why it cannot be engaged now; empty if it can."""
-        return self._stall(now, steady) or self.envelope.obstacle(now)
+    def reason_not_to_engage(self, now: float, steady: float) -> str:
+        """Empty if there is none."""
+        return self._stall(now, steady) or self.envelope.reason_not_to_engage(now)
 
     def command(self, now: float, steady: float) -> Command:
         if stall := self._stall(now, steady):
@@ -80,7 +80,7 @@ class Supervisor:
     def _start_when_settled(self, now: float, steady: float) -> None:
         if self.gate and self.gate.used:
             self._awaiting_start = False
-        elif self.gate is None or self.obstacle(now, steady):
+        elif self.gate is None or self.reason_not_to_engage(now, steady):
             self._ready_since = math.inf
         else:
             self._ready_since = min(self._ready_since, now)

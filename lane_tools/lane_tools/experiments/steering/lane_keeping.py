@@ -6,26 +6,20 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 from pydantic import Field
 
-from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.model_file import find_model
-from lane_core.pipeline import Frame
 from lane_core.settings import Settings
-from lane_sim.closed_loop import START_SPEED, Driver, Outcome, keep_lane
+from lane_sim.closed_loop import Outcome, keep_lane
 from lane_sim.roads.tracks import Family, make_track
-from lane_sim.vehicle import CAR_CAMERA
 from lane_tools.experiments.steering.demonstrations import FIRST_TRAINING_SEED
+from lane_tools.experiments.steering.drivers import make_driver, steering_model
 from lane_tools.results import write_json
-from steering_control.control.demand import Demand
-from steering_control.control.envelope import Envelope
-from steering_control.control.follower import Follower
-from steering_control.pipeline import SteeringModel
 
 FASTEST_SPEED = 16.0
 """m/s. Tracks are long enough for it."""
@@ -61,47 +55,7 @@ def run_trials(trial: KeepingTrial, tracks: int, results: Path, jobs: int = 1) -
 
 def drive(trial: KeepingTrial, seed: int) -> Outcome:
     track = make_track(trial.family, seed, trial.seconds * FASTEST_SPEED + RUN_OUT_M)
-    return keep_lane(track, *_driver(trial.driver), trial.seconds, trial.gust_growth, seed)
-
-
-def _driver(name: str) -> tuple[Driver, Camera | None]:
-    if name == "straight":
-        return lambda frame, speed: (0.0, START_SPEED), None
-    if name == "follower":
-        from lane_perception.pipeline import LanePipeline
-
-        lanes, follower = LanePipeline(), Follower()
-
-        def follow(frame: Frame, speed: float) -> Demand | None:
-            state = lanes.process(frame).state
-            return follower.steer(state, speed) if state.valid else None
-
-        return _enveloped(follow), CAR_CAMERA
-    model = _model(name)
-    # Rendering only what the network looks at takes a fraction of the time.
-    camera = model.view.input_camera if model.view.camera else CAR_CAMERA
-    return _enveloped(lambda frame, speed: Demand(*model.predict(frame.image, frame.camera))), camera
-
-
-def _enveloped(source: Callable[[Frame, float], Demand | None]) -> Driver:
-    """The vehicle rolls straight on until the envelope can first be engaged, and is never engaged again."""
-    envelope, started = Envelope(), False
-
-    def driver(frame: Frame, speed: float) -> Demand:
-        nonlocal started
-        envelope.offer(source(frame, speed), frame.stamp, frame.stamp)
-        if not started:
-            started = not envelope.engage(frame.stamp)
-            envelope.output = Demand(0.0, START_SPEED)
-        envelope.command(frame.stamp)
-        return envelope.output
-
-    return driver
-
-
-@cache
-def _model(name: str) -> SteeringModel:
-    return SteeringModel(name)
+    return keep_lane(track, *make_driver(trial.driver), trial.seconds, trial.gust_growth, seed)
 
 
 def _fingerprint(driver: str) -> int | None:
@@ -109,7 +63,7 @@ def _fingerprint(driver: str) -> int | None:
         from lane_perception.detector import SHIPPED_MODELS, DetectorSettings
 
         return zlib.crc32(find_model(DetectorSettings().model, SHIPPED_MODELS).read_bytes())
-    return None if driver == "straight" else zlib.crc32(_model(driver).file.graph)
+    return None if driver == "straight" else zlib.crc32(steering_model(driver).file.graph)
 
 
 def _earlier_outcomes(results: Path, identity: dict[str, object]) -> list[Outcome]:

@@ -1,37 +1,33 @@
 """Notices a camera that still sends frames but no longer shows the road."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from lane_core.arrays import Image
 
+HEALTH_TOPIC = "camera_health"
 THUMBNAIL = (48, 27)
 LEAST_CONTRAST = 8
 """Grey levels between the thumbnail's dark and bright ends. Averaging has taken out the sensor's noise."""
-FROZEN_TRAVEL_M = 0.5
-"""A simulator repeats its picture exactly while the vehicle stands, so only repeats under way count."""
 
 
-class CameraWatch:
-    def __init__(self, timeout: float) -> None:
-        """`timeout` is how many seconds a picture may repeat."""
-        self._timeout = timeout
+class CameraHealth(NamedTuple):
+    """lane_msgs/CameraHealth as plain data."""
+
+    blank: bool = False
+    repeated: bool = False
+    interruption: str = ""
+
+
+class PictureCheck:
+    def __init__(self) -> None:
         self._previous: Image | None = None
-        self._changed_at = self._seen_at = self._travel = 0.0
 
-    def fault(self, image: Image, now: float, speed: float) -> str:
-        """What is wrong with this frame, if anything. `speed` is the commanded one."""
+    def health(self, image: Image, interruption: str = "") -> CameraHealth:
         previous, self._previous = self._previous, image
-        if previous is not None and _same(previous, image):
-            self._travel += speed * (now - self._seen_at)
-        else:
-            self._changed_at, self._travel = now, 0.0
-        self._seen_at = now
-        if _is_blank(image):
-            return "the image is black or blank"
-        if now - self._changed_at >= self._timeout and self._travel > FROZEN_TRAVEL_M:
-            return "the image is frozen"
-        return ""
+        return CameraHealth(_is_blank(image), previous is not None and _same(previous, image), interruption)
 
 
 def _same(first: Image, second: Image) -> bool:

@@ -1,0 +1,72 @@
+"""A value in the user's parameter file is used or refused."""
+
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from lane_bringup.pipelines import Road, Vehicle
+from lane_core.errors import LanewayError
+
+
+@pytest.fixture
+def launched(tmp_path):
+    def parameters(text, kind=Vehicle, **arguments):
+        (tmp_path / "own.yaml").write_text(text)
+        programs = kind(params_file=str(tmp_path / "own.yaml"), **arguments).checked_programs()
+        assert not any(program.what.parameter_files for program in programs)
+        return {program.name: program.what.parameters for program in programs}
+
+    return parameters
+
+
+@pytest.mark.parametrize("wheelbase", ["0.33", '"0.33"', "33e-2"])
+@pytest.mark.parametrize("section", ["/**/steering", "/car/steering", "car/steering", "/*/steering", "/**"])
+def test_a_small_cars_limits_are_in_force(launched, section, wheelbase):
+    text = f"{section}: {{ros__parameters: {{wheelbase: {wheelbase}, limits: {{speed: 2}}}}}}"
+    steering = launched(text, namespace="car")["steering"]
+    assert (steering["wheelbase"], steering["limits.speed"]) == (0.33, 2.0)
+    assert steering["limits.steering_angle"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("steering: {ros__parameters: {wheelbase: 0.33}}", "'steering' reaches none.*/car/steering"),
+        ("/**/stering: {ros__parameters: {wheelbase: 0.33}}", "stering"),
+        ("/**/steering:\n  ros__parameters:\n    wheelbase: 0,33", "wheelbase: .*number"),
+        ("/**/steering: {ros__parameters: {limits: {speed: 1,5}}}", "limits.5"),
+        ("/**/steering: {ros__parameters: {limits: {speed: }}}", "limits.speed"),
+        ("/**: {ros__parameters: {weelbase: 0.33}}", "did you mean 'wheelbase'"),
+        ("/**/gate: {ros__parameters: {follower: {speed: 1}}}", r"move it to /\*\*/steering"),
+        ("/**/steering: {ros__parameters: {wheelbase: 1}, limits: {speed: 1}}", "limits.speed"),
+        ("/**/steering: {ros__parameters: {wheelbase: 1, wheelbase: 2}}", "both 1 and 2"),
+    ],
+)
+def test_what_would_reach_no_node_ends_the_launch_by_name(launched, text, named):
+    with pytest.raises(LanewayError, match=named):
+        launched(text, namespace="car")
+
+
+def test_a_section_that_stands_twice_counts_twice(launched):
+    section = "/**/steering: {ros__parameters: {%s}}\n"
+    steering = launched(section % "wheelbase: 0.33" + section % "limits.speed: 1.5")["steering"]
+    assert (steering["wheelbase"], steering["limits.speed"]) == (0.33, 1.5)
+
+
+@pytest.mark.parametrize("section", ["/**", "/**/lane_detector", "lane_detector"])
+def test_an_argument_beats_the_file(launched, section):
+    text = f"{section}: {{ros__parameters: {{camera: {{height: 2, pitch: 3}}}}}}"
+    node = launched(text, Road, height=1.2, x=1.5, y=0.0, rectified=True)["lane_detector"]
+    names = ("height", "pitch", "x", "y", "rectified")
+    assert [node[f"camera.{name}"] for name in names] == [1.2, 3.0, 1.5, 0.0, True]
+
+
+def test_a_nodes_own_section_beats_a_wildcard_wherever_it_stands(launched):
+    text = "/**/gate: {ros__parameters: {use_sim_time: false}}\n/**: {ros__parameters: {use_sim_time: true}}"
+    nodes = launched(text)
+    assert (nodes["gate"]["use_sim_time"], nodes["steering"]["use_sim_time"]) == (False, True)
+
+
+def test_every_node_is_told_of_the_same_vehicle(launched):
+    nodes = launched("/**/lane_detector: {ros__parameters: {vehicle_width: 0.2}}")
+    assert nodes["steering"]["vehicle_width"] == nodes["lane_detector"]["vehicle_width"] == 0.2
