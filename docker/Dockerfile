@@ -17,12 +17,15 @@ COPY . source
 # in the virtual environment so that the nodes do too.
 # hadolint ignore=DL3013,SC1090,SC3046
 RUN python3 -m venv --system-site-packages venv \
+    && pip install --upgrade pip \
     && pip install ./source hypothesis "numpy<2" \
     && pip uninstall -y laneway \
     && source "/opt/ros/$ROS_DISTRO/setup.bash" \
     && python -m colcon build --base-paths source --merge-install \
     && rm -rf build log
 
+# ROS aborts if it cannot open its log, and a user given with --user has no home to keep it in.
+ENV ROS_HOME=/tmp/ros
 ENTRYPOINT ["/opt/laneway/source/docker/entrypoint.sh"]
 CMD ["ros2", "launch", "lane_bringup", "road.launch.py"]
 

@@ -14,11 +14,12 @@
   <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>ros_gz_bridge</exec_depend>
+  <!-- Our bags are MCAP, which Humble does not install by default. -->
+  <exec_depend>rosbag2_storage_mcap</exec_depend>
   <exec_depend>rosbag2_transport</exec_depend>
   <exec_depend>rviz2</exec_depend>
   <exec_depend>steering_control</exec_depend>
   <exec_depend>taxiway_scene</exec_depend>
-  <exec_depend>tf2_ros</exec_depend>
 
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -1,8 +1,7 @@
 from launch import LaunchDescription
 
-from lane_bringup.pipelines import Road
 from lane_bringup.ros.description import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description(Road)
+    return launch_description("road")

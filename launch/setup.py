@@ -14,4 +14,5 @@ setup(
         (f"share/{NAME}", ["package.xml", *map(str, Path().glob("*.launch.py"))]),
         (f"share/{NAME}/config", [*map(str, Path("config").iterdir())]),
     ],
+    entry_points={"console_scripts": ["describe = lane_bringup.describe:main"]},
 )

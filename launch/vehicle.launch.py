@@ -1,8 +1,7 @@
 from launch import LaunchDescription
 
-from lane_bringup.pipelines import Vehicle
 from lane_bringup.ros.description import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description(Vehicle)
+    return launch_description("vehicle")

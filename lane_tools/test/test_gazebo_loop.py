@@ -18,6 +18,12 @@ DEADLINE_S = 400
 LAUNCH = ["gazebo", "--bridge", "laneway"]
 
 
+@pytest.fixture(autouse=True)
+def ros_gz_is_sourced(monkeypatch, tmp_path):
+    """Which points `gz` at commands other than those of the Gazebo under test."""
+    monkeypatch.setenv("GZ_CONFIG_PATH", str(tmp_path))
+
+
 def descendants(pid):
     """The command lines of the processes that this one started, by id."""
     found = {}
@@ -42,7 +48,7 @@ def test_the_vehicle_stops_when_the_steering_node_is_killed(probe, tmp_path):
     launch = start_launch(probe, tmp_path, *LAUNCH, "--driver", "cnn", "--namespace", "car")
     probe.until(lambda: odometry and odometry[-1].twist.twist.linear.x > 4, DEADLINE_S)
     processes = descendants(launch.pid)
-    (steering,) = (pid for pid, command in processes.items() if "steering_control.node" in command)
+    (steering,) = (pid for pid, command in processes.items() if "steering_control.control.node" in command)
     os.kill(steering, signal.SIGKILL)
     probe.until(lambda: odometry[-1].twist.twist.linear.x < 0.01)
 

@@ -10,10 +10,12 @@ import subprocess
 import sys
 import threading
 from importlib.util import find_spec
+from pathlib import Path
 
-from lane_bringup.programs import Node, Program
+from lane_bringup.programs import Node, Program, package_executable
 from lane_core.errors import LanewayError
 from lane_core.processes import stop_with_parent
+from lane_core.scratch import can_write_in, scratch_folder
 
 STOP_DEADLINE_S = 10.0
 
@@ -50,9 +52,10 @@ def supervise(programs: list[Program]) -> None:
 
 
 def start_process(program: Program, output: int | None = None) -> "subprocess.Popen[bytes]":
+    command = command_line(program)
     environment = {**os.environ, **program.environment}
     return subprocess.Popen(
-        command_line(program), env=environment, stdout=output, stderr=output, preexec_fn=stop_with_parent
+        command, env=environment, stdout=output, stderr=output, preexec_fn=stop_with_parent
     )
 
 
@@ -73,24 +76,28 @@ def command_line(program: Program) -> list[str]:
             raise LanewayError(f"the command {node[0]} is not installed")
         return list(node)
     remappings = {"__node": node.name, "__ns": "/" + node.namespace.lstrip("/"), **node.remappings}
-    options = [
-        *(("-r", f"{name}:={target}") for name, target in remappings.items()),
-        *(("--params-file", str(path)) for path in node.parameter_files),
-        *(("-p", f"{name}:={json.dumps(v, ensure_ascii=False)}") for name, v in node.parameters.items()),
-    ]
-    return [*_executable(node), *node.arguments, "--ros-args", *(word for pair in options for word in pair)]
+    command = [*_executable(node), *node.arguments, "--ros-args"]
+    for name, target in remappings.items():
+        command += ["-r", f"{name}:={target}"]
+    for path in node.parameter_files:
+        command += ["--params-file", str(path)]
+    for name, value in node.parameters.items():
+        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    return command
 
 
 def require_ros() -> None:
+    """Makes sure that a node can start, in this process or a child."""
     if not all(map(find_spec, ("rclpy", "lane_msgs"))):
         raise LanewayError("nodes need ROS 2 and lane_msgs: source your workspace, or use `make setup`")
+    # ROS aborts if it cannot open its log. A folder that the user has chosen is left to say so.
+    chosen = os.environ.get("ROS_LOG_DIR") or os.environ.get("ROS_HOME")
+    if not chosen and not can_write_in(Path.home() / ".ros" / "log"):
+        os.environ["ROS_LOG_DIR"] = str(scratch_folder() / "ros-log")
 
 
 def _executable(node: Node) -> list[str]:
     if node.module:
         require_ros()
         return [sys.executable, "-m", node.module]
-    for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep):
-        if found := shutil.which(node.executable, path=f"{prefix}/lib/{node.package}"):
-            return [found]
-    raise LanewayError(f"the ROS package {node.package} is not installed, or not sourced")
+    return [package_executable(node.package, node.executable)]

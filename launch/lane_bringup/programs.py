@@ -1,11 +1,14 @@
 """A process to start, in words that both launchers understand."""
 
+import os
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from lane_bringup.dds import fresh_port_environment
+from lane_core.errors import LanewayError
 
 MAX_RESTARTS = 5
 
@@ -47,5 +50,13 @@ class Program:
         if "start_engaged" in parameters:  # After a fault, a vehicle waits to be engaged again.
             parameters["start_engaged"] = False
         node = replace(self.what, parameters=parameters)
-        environment = {**self.environment, **fresh_port_environment()}
+        environment = {**self.environment, **fresh_port_environment(self.environment)}
         return replace(self, what=node, environment=environment, restarts=self.restarts + 1)
+
+
+def package_executable(package: str, executable: str) -> str:
+    """The file that `ros2 run` would start."""
+    for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep):
+        if found := shutil.which(executable, path=f"{prefix}/lib/{package}"):
+            return found
+    raise LanewayError(f"the ROS package {package} is not installed, or not sourced")

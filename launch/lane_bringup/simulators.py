@@ -10,12 +10,22 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lane_bringup import CONFIG
-from lane_bringup.dds import large_image_environment
+from lane_bringup.dds import (
+    large_image_environment,
+    local_discovery_environment,
+    stays_on_this_machine,
+    udp_only_environment,
+)
 from lane_bringup.programs import Node, Program
 from lane_bringup.stack import Driver, Stack
+from lane_core.errors import LanewayError
+from lane_sim.gazebo.installation import Gazebo as GazeboInstallation
 
-DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+PRIVATE_COMMAND_TOPIC = "simulator/cmd_vel"
+GAZEBO_OF_DISTRIBUTION = {"humble": "6", "jazzy": "8", "kilted": "9", "lyrical": "10"}
+"""The major version of gz-sim that each distribution builds its ros_gz_bridge for."""
 CARLA_FOV_DEG = 90.0
+CARLA_NATIVE_ROLES = ("hero", "ego")
 
 
 class Simulated(Stack):
@@ -34,16 +44,28 @@ class OwnWorld(Simulated):
     report: str = Field("", description="A new JSON file for that report.")
 
     def world_parameters(self) -> dict[str, Any]:
-        world = self.world or ("taxiway" if self.driver == "taxiway" else None)
-        report = self.report and str(Path(self.report).expanduser().absolute())
+        world = self.world
+        if world is None and self.driver == "taxiway":
+            world = "taxiway"
+        report = str(Path(self.report).expanduser().absolute()) if self.report else ""
         return self._given(world=world, seed=self.seed, seconds=self.seconds, report=report)
 
+    def command_remappings(self) -> dict[str, str]:
+        """A real robot on the network may be listening to cmd_vel, and must never hear a simulation.
+
+        Where the middleware cannot be kept to this machine, the commands take a name that no robot obeys.
+        """
+        if stays_on_this_machine(local_discovery_environment()):
+            return {}
+        return {"cmd_vel": PRIVATE_COMMAND_TOPIC}
+
     def driving_locally(self) -> list[Program]:
-        """A real robot on the same network may be listening to cmd_vel, so the gate stays on this machine."""
-        local = {} if os.environ.get(DISCOVERY_RANGE) == "OFF" else {DISCOVERY_RANGE: "LOCALHOST"}
+        programs = self.driving(
+            self.driver, {"start_engaged": self.engage}, gate_remappings=self.command_remappings()
+        )
         return [
-            _with_environment(program, local) if program.name == "gate" else program
-            for program in self.driving(self.driver, {"start_engaged": self.engage})
+            _with_environment(program, local_discovery_environment()) if program.name == "gate" else program
+            for program in programs
         ]
 
 
@@ -51,7 +73,12 @@ class Sim(OwnWorld):
     """Drive in Laneway's own simulator, in real time."""
 
     def programs(self) -> list[Program]:
-        simulator = self.node("lane_sim.node", "simulator", parameters=self.world_parameters())
+        simulator = self.node(
+            "lane_sim.node",
+            "simulator",
+            parameters=self.world_parameters(),
+            remappings=self.command_remappings(),
+        )
         return [simulator, *self.driving_locally()]
 
 
@@ -59,17 +86,19 @@ class Gazebo(OwnWorld):
     """Drive in Gazebo."""
 
     bridge: Literal["auto", "ros_gz", "laneway"] = Field(
-        "auto", description="auto is ros_gz_bridge if that is installed."
+        "auto", description="auto is ros_gz_bridge if that is installed and was built for this Gazebo."
     )
     gui: bool = Field(False, description="Open Gazebo's window.")
     use_sim_time: bool = Field(True, description="Take the time from Gazebo.")
 
     def programs(self) -> list[Program]:
-        own_bridge = self.bridge == "laneway" or (
-            self.bridge == "auto" and not _is_installed("ros_gz_bridge")
-        )
+        own_bridge = not _ros_gz_bridge_fits() if self.bridge == "auto" else self.bridge == "laneway"
         parameters = self.world_parameters() | self._given(gui=self.gui) | {"own_bridge": own_bridge}
-        simulation = [self.node("lane_sim.gazebo.node", "gazebo", parameters=parameters)]
+        simulation = [
+            self.node(
+                "lane_sim.gazebo.node", "gazebo", parameters=parameters, remappings=self.command_remappings()
+            )
+        ]
         if not own_bridge:
             simulation.append(Program(self._ros_gz_bridge(), large_image_environment()))
         # Each launch has a Gazebo of its own, which listens only on this machine.
@@ -88,7 +117,7 @@ class Gazebo(OwnWorld):
             name="gazebo_bridge",
             namespace=self.namespace,
             parameters={"config_file": str(CONFIG / "gazebo_bridge.yaml")},
-            remappings=self.camera_remappings(),
+            remappings=self.camera_remappings() | self.command_remappings(),
         )
 
 
@@ -105,22 +134,38 @@ class Carla(Simulated):
     use_sim_time: bool = Field(True, description="Take the time from CARLA.")
 
     def programs(self) -> list[Program]:
-        native = self.interface == "native"
-        vehicle = f"/carla/{self.role or ('hero' if native else 'ego_vehicle')}"
-        defaults: dict[str, Any] = {
-            "camera_topic": self.camera_topic or f"{vehicle}/{'rgb' if native else 'rgb_front'}/image",
+        programs = self._native() if self.interface == "native" else self._bridged()
+        return [_on_simulated_time(program, "/clock") for program in programs]
+
+    def _bridged(self) -> list[Program]:
+        return self._driving_vehicle(self.role or "ego_vehicle", "rgb_front", {})
+
+    def _native(self) -> list[Program]:
+        role = self.role or "hero"
+        if role not in CARLA_NATIVE_ROLES:
+            roles = " and ".join(CARLA_NATIVE_ROLES)
+            raise LanewayError(
+                f"CARLA's native interface takes commands only for the roles {roles}, not {role}"
+            )
+        stack = self
+        if not self.camera and not self.fov:  # Some versions publish a negative focal length.
+            stack = self.model_copy(update={"fov": CARLA_FOV_DEG})
+        programs = stack._driving_vehicle(role, "rgb", {"carla.speedometer": False})
+        return [_with_environment(program, udp_only_environment()) for program in programs]
+
+    def _driving_vehicle(self, role: str, sensor: str, gate: Mapping[str, Any]) -> list[Program]:
+        vehicle = f"/carla/{role}"
+        defaults = {
+            "camera_topic": self.camera_topic or f"{vehicle}/{sensor}/image",
             # CARLA sends the mount on /tf, as if it moved.
             "camera": self.camera or str(CONFIG / "carla_camera.yaml"),
         }
-        if native and not self.camera:  # Some versions publish a negative focal length.
-            defaults["fov"] = self.fov or CARLA_FOV_DEG
-        programs = self.model_copy(update=defaults).driving(
+        return self.model_copy(update=defaults).driving(
             self.driver,
             {"start_engaged": self.engage},
-            {"output": "carla"} | ({"carla.speedometer": False} if native else {}),
+            {"output": "carla", **gate},
             {topic: f"{vehicle}/{topic}" for topic in ("vehicle_control_cmd", "speedometer", "vehicle_info")},
         )
-        return [_on_simulated_time(program, "/clock") for program in programs]
 
 
 def _with_environment(program: Program, variables: Mapping[str, str]) -> Program:
@@ -131,11 +176,20 @@ def _on_simulated_time(program: Program, clock_topic: str) -> Program:
     """A relative `clock_topic` lets simulations in different namespaces keep different times."""
     node = program.what
     assert isinstance(node, Node)
-    files = [CONFIG / "simulated_time.yaml"] * (node.name == "steering") + [*node.parameter_files]
+    files = list(node.parameter_files)
+    if node.name == "steering":
+        files.insert(0, CONFIG / "simulated_time.yaml")
     remappings = {**node.remappings, "/clock": clock_topic}
     return replace(program, what=replace(node, parameter_files=files, remappings=remappings))
 
 
-def _is_installed(package: str) -> bool:
-    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    return any(Path(prefix, "lib", package).is_dir() for prefix in prefixes)
+def _ros_gz_bridge_fits() -> bool:
+    prefixes = [
+        Path(prefix) for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if prefix
+    ]
+    if not any((prefix / "lib" / "ros_gz_bridge").is_dir() for prefix in prefixes):
+        return False
+    gazebo = GazeboInstallation.find()
+    if any(gazebo.program.is_relative_to(prefix) for prefix in prefixes):  # ROS brought both.
+        return True
+    return gazebo.major_version == GAZEBO_OF_DISTRIBUTION.get(os.environ.get("ROS_DISTRO", ""))

@@ -18,7 +18,7 @@ from lane_bringup.dds import private_domain_environment
 NODES = {
     "road": ["lane_detector"],
     "taxi": ["taxiway_detector"],
-    "drive": ["steering", "gate"],
+    "drive": ["steering_network", "steering", "gate"],
     "vehicle": ["lane_detector", "steering", "gate"],
     "sim": ["simulator", "lane_detector", "steering", "gate"],
     "carla": ["lane_detector", "steering", "gate"],

@@ -6,14 +6,16 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from itertools import cycle
+from itertools import cycle, islice
 
 import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
+import av
 import psutil
 from geometry_msgs.msg import TwistStamped
+from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 
@@ -124,6 +126,31 @@ def test_nodes_do_not_outlive_a_killed_laneway_run(probe):
     probe.diagnosis("lane_detector", "nobody publishes /camera/image_raw")
     process.kill()
     probe.until(lambda: not probe.node.count_publishers("/lanes"))
+
+
+def test_a_node_starts_with_a_read_only_home(probe, read_only):
+    probe.run([*read_only(), *LANEWAY, "run", "road"])
+    assert probe.diagnosis("lane_detector", "nobody publishes /camera/image_raw")
+
+
+def test_a_simulation_that_cannot_be_kept_to_this_machine_drives_without_cmd_vel(probe, launch, monkeypatch):
+    monkeypatch.setenv("ROS_STATIC_PEERS", "127.0.0.1")
+    odometry = probe.listen(Odometry, "/truth/odometry")
+    launch("sim", driver="cnn")
+    probe.until(lambda: odometry and odometry[-1].twist.twist.linear.x > 0)
+    assert probe.node.count_publishers("/simulator/cmd_vel") == 1
+    assert probe.node.count_publishers("/cmd_vel") == 0
+
+
+def test_a_real_video_gives_lanes(shared_data, probe, launch):
+    with av.open(shared_data / "lanes" / "highway.mp4") as video:
+        frames = cycle(
+            [f.to_ndarray(width=320, height=180, format="bgr24") for f in islice(video.decode(video=0), 20)]
+        )
+    lanes = probe.listen(LaneArray, "/lanes")
+    launch("road", fov=60, height=1.3)
+    probe.every(0.1, lambda: probe.send_image(next(frames)))
+    probe.until(lambda: lanes and len(lanes[-1].lanes) >= 2)
 
 
 def test_replay_plays_a_bag_into_the_lane_node(probe, tmp_path):

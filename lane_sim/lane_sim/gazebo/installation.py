@@ -12,9 +12,21 @@ from pathlib import Path
 
 from lane_core.errors import LanewayError
 from lane_core.processes import stop_with_parent
+from lane_core.scratch import can_write_in, scratch_folder
 
 PREFIX_VARIABLE = "LANEWAY_GAZEBO"
 STOP_DEADLINE_S = 3.0
+FOREIGN_PATHS = (
+    "LD_LIBRARY_PATH",
+    "PYTHONPATH",
+    "GZ_CONFIG_PATH",
+    "GZ_GUI_PLUGIN_PATH",
+    "GZ_RENDERING_PLUGIN_PATH",
+    "GZ_RENDERING_RESOURCE_PATH",
+    "GZ_SIM_PHYSICS_ENGINE_PATH",
+    "GZ_SIM_SYSTEM_PLUGIN_PATH",
+)
+"""With ROS sourced, these lead to the parts of ROS's own Gazebo, which one from conda must not load."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +38,21 @@ class Gazebo:
         """In $LANEWAY_GAZEBO if that is set; else on the PATH, or where `make test-gazebo` puts it."""
         prefix = os.environ.get(PREFIX_VARIABLE)
         folders = [f"{prefix}/bin"] if prefix else [*os.get_exec_path(), f"{sys.prefix}-gazebo/bin"]
-        found = shutil.which("gz", path=os.pathsep.join(folders))
-        if found is None:
-            where = f"in {prefix}" if prefix else "installed"
-            raise LanewayError(f"Gazebo is not {where}: run `make test-gazebo`, or set {PREFIX_VARIABLE}")
-        return cls(Path(found).absolute())
+        for folder in folders:
+            if found := shutil.which("gz", path=folder):
+                gazebo = cls(Path(found).absolute())
+                # ros_gz_bridge brings a `gz` that has no simulator, and so does Gazebo Classic.
+                if "sim" in gazebo._output("--commands").split():
+                    return gazebo
+        where = f"in {prefix}" if prefix else "installed"
+        raise LanewayError(
+            f"`gz sim` is not {where}: install ros_gz_sim, run `make test-gazebo`, or set {PREFIX_VARIABLE}"
+        )
+
+    @property
+    def major_version(self) -> str:
+        """Of gz-sim: 8 is Harmonic, 9 Ionic and 10 Jetty."""
+        return self._output("sim", "--versions").strip().partition(".")[0]
 
     @property
     def python(self) -> str:
@@ -60,10 +82,17 @@ class Gazebo:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
+    def _output(self, *arguments: str) -> str:
+        command = [str(self.program), *arguments]
+        return subprocess.run(command, env=self._environment(), capture_output=True, text=True).stdout
+
     def _environment(self) -> dict[str, str]:
-        prefix, environment = self.program.parent.parent, dict(os.environ)
+        prefix = self.program.parent.parent
+        environment = dict(os.environ)
+        if not can_write_in(Path.home() / ".gz"):  # Where Gazebo insists on keeping its logs.
+            environment["HOME"] = str(scratch_folder())
         if (prefix / "conda-meta").is_dir():  # What activating it would do, less the libraries of ROS.
-            for name in ("LD_LIBRARY_PATH", "PYTHONPATH"):
+            for name in FOREIGN_PATHS:
                 environment.pop(name, None)
             environment["PATH"] = os.pathsep.join([str(self.program.parent), *os.get_exec_path()])
             environment["OGRE2_RESOURCE_PATH"] = str(prefix / "lib" / "OGRE-Next")

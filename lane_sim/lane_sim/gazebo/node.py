@@ -37,14 +37,17 @@ class GazeboNode(WorldNode[GazeboSettings]):
         super().configure(settings)
         folder = tempfile.TemporaryDirectory(prefix="laneway-gazebo-")
         self.on_leaving(folder.cleanup)
-        speed, frame = STEPPED_SPEED if settings.own_bridge else 1.0, camera_frame(self.get_namespace())
+        speed = STEPPED_SPEED if settings.own_bridge else 1.0
+        frame = camera_frame(self.get_namespace())
         self._world = export_world(self.scenario, Path(folder.name), settings.frame_rate, speed, frame)
 
     def activate(self) -> None:
-        settings, gazebo, running = self.settings, self._gazebo, ExitStack()
+        settings, gazebo = self.settings, self._gazebo
+        running = ExitStack()
         self.on_leaving(running.close)
         options = [] if settings.gui else ["-s", "--headless-rendering"]
-        options += [] if settings.own_bridge else ["-r"]
+        if not settings.own_bridge:
+            options.append("-r")  # Run at once: nobody will step it.
         self._server = running.enter_context(
             gazebo.run([str(gazebo.program), "sim", *options, str(self._world)])
         )

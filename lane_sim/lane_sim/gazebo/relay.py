@@ -7,18 +7,23 @@ import os
 import queue
 import sys
 import time
+from importlib import import_module
+from importlib.util import find_spec
 from multiprocessing.connection import Connection
 from typing import Any
 
-from gz.msgs.boolean_pb2 import Boolean
-from gz.msgs.image_pb2 import Image
-from gz.msgs.odometry_pb2 import Odometry
-from gz.msgs.twist_pb2 import Twist
-from gz.msgs.world_control_pb2 import WorldControl
-from gz.transport import Node
-
 CONTROL = "/world/laneway/control"
 WARM_UP_S = 1.0
+BINDINGS = {"gz.transport": "gz.msgs", "gz.transport14": "gz.msgs11", "gz.transport13": "gz.msgs10"}
+"""Of Jetty, Ionic and Harmonic: the modules' names held their versions before Jetty."""
+
+transport = next((name for name in BINDINGS if find_spec(name)), "gz.transport")
+Node = import_module(transport).Node
+Boolean = import_module(f"{BINDINGS[transport]}.boolean_pb2").Boolean
+Image = import_module(f"{BINDINGS[transport]}.image_pb2").Image
+Odometry = import_module(f"{BINDINGS[transport]}.odometry_pb2").Odometry
+Twist = import_module(f"{BINDINGS[transport]}.twist_pb2").Twist
+WorldControl = import_module(f"{BINDINGS[transport]}.world_control_pb2").WorldControl
 
 
 class Relay:
@@ -43,7 +48,8 @@ class Relay:
         self._commands.publish(twist)
         self._step()
         now = self._frames * period
-        image, odometry = (_first_at(now - period / 2, source) for source in (self._images, self._poses))
+        image = _first_at(now - period / 2, self._images)
+        odometry = _first_at(now - period / 2, self._poses)
         position, turn, motion = odometry.pose.position, odometry.pose.orientation, odometry.twist
         return now, image.data, position.x, position.y, turn.z, turn.w, motion.linear.x, motion.angular.z
 

@@ -56,7 +56,7 @@ class Stepper:
             return exchange()
         except (EOFError, ConnectionError):
             raise LanewayError(
-                "Gazebo's Python bindings failed: install ros_gz_bridge, or gz-transport-python 15"
+                "Gazebo's Python bindings failed: install ros_gz_bridge, or gz-transport's bindings"
             ) from None
 
 

@@ -1,4 +1,4 @@
-"""A `Stack` as a description for `ros2 launch`."""
+"""A launch as a description for `ros2 launch`. `lane_bringup.queries` says why this imports so little."""
 
 from typing import Any
 
@@ -8,26 +8,22 @@ from launch.events.process import ProcessExited
 from launch_ros.actions import Node as NodeAction
 
 from lane_bringup.programs import Node, Program
-from lane_bringup.stack import Stack, describe_argument
+from lane_bringup.queries import launch_arguments, launch_programs
 
 
-def launch_description(kind: type[Stack]) -> LaunchDescription:
-    defaults = {name: _text(field.default) for name, field in kind.model_fields.items()}
+def launch_description(launch: str) -> LaunchDescription:
+    arguments = launch_arguments(launch)
 
     def start(context: LaunchContext) -> list[Action]:
-        values = {name: context.launch_configurations[name] for name in defaults}
-        stack = kind.checked({name: value for name, value in values.items() if value != defaults[name]})
-        return [_action(program) for program in stack.programs()]
+        values = context.launch_configurations
+        changed = {name: values[name] for name, default, _ in arguments if values[name] != default}
+        return [_action(program) for program in launch_programs(launch, changed)]
 
-    arguments = [
-        DeclareLaunchArgument(name, default_value=defaults[name], description=describe_argument(field))
-        for name, field in kind.model_fields.items()
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, default, description in arguments
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=start)])
-
-
-def _text(default: object) -> str:
-    return "" if default is None else str(default).lower() if isinstance(default, bool) else str(default)
+    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
 
 
 def _action(program: Program) -> Action:
@@ -42,12 +38,15 @@ def _action(program: Program) -> Action:
     node = program.what
     if not isinstance(node, Node):
         return ExecuteProcess(cmd=list(node), **common)
+    parameters: list[Any] = list(node.parameter_files)
+    if node.parameters:
+        parameters.append(dict(node.parameters))
     return NodeAction(
         package=node.package,
         executable=node.executable,
         name=node.name,
         namespace=node.namespace or None,
-        parameters=[*node.parameter_files, *([dict(node.parameters)] if node.parameters else [])],
+        parameters=parameters,
         remappings=list(node.remappings.items()),
         arguments=list(node.arguments),
         **common,
