@@ -15,6 +15,10 @@ from lane_core.camera_settings import FOV_LIMITS_DEG
 from lane_core.errors import LanewayError
 
 NEAR_PLANE_M = 0.05
+FARTHEST_PRINCIPAL_POINT = 1.5
+"""In image widths or heights from the middle. That of a cropped view can lie outside it."""
+WIDEST_RAY = math.radians(88)
+UNDISTORT_ROUNDS, UNDISTORT_TOLERANCE_PX = 6, 0.5
 DISTORTION_SIZES = {"plumb_bob": (0, 4, 5), "rational_polynomial": (0, 4, 5, 8), "equidistant": (0, 4)}
 # Columns are the optical axes (right, down, forward) in the frame of a level camera body.
 BODY_FROM_OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
@@ -42,7 +46,7 @@ class Intrinsics:
             raise LanewayError(f"the camera's focal length is {self.fx:g}, {self.fy:g}: it is not calibrated")
         if not FOV_LIMITS_DEG[0] <= math.degrees(self.fov) <= FOV_LIMITS_DEG[1]:
             raise LanewayError(f"the camera calibration gives a {math.degrees(self.fov):.1f}° field of view")
-        if abs(self.cx / self.width - 0.5) > 1.5 or abs(self.cy / self.height - 0.5) > 1.5:
+        if max(abs(self.cx / self.width - 0.5), abs(self.cy / self.height - 0.5)) > FARTHEST_PRINCIPAL_POINT:
             raise LanewayError(f"the camera's principal point {self.cx:g}, {self.cy:g} is far off the image")
         if len(self.distortion) not in DISTORTION_SIZES.get(self.distortion_model, ()):
             raise LanewayError(
@@ -97,12 +101,13 @@ class Intrinsics:
             return distorted
         radii, distorted_radii = self._radial_table
         target = distorted
-        for _ in range(6):  # Invert the radial part by table, then take out the small tangential part.
+        # Invert the radial part by table, then take out the small tangential part.
+        for _ in range(UNDISTORT_ROUNDS):
             radius = np.maximum(np.hypot(target[:, 0], target[:, 1]), 1e-12)
             points = target * (np.interp(radius, distorted_radii, radii) / radius)[:, None]
             residual = distorted - self._distort(points)
             target = target + residual
-        missed = np.hypot(residual[:, 0], residual[:, 1]) * self.fx > 0.5
+        missed = np.hypot(residual[:, 0], residual[:, 1]) * self.fx > UNDISTORT_TOLERANCE_PX
         return np.where(missed[:, None], np.nan, points)
 
     def _distort(self, points: Points) -> Points:
@@ -125,12 +130,12 @@ class Intrinsics:
 
     @property
     def _coefficients(self) -> tuple[float, ...]:
-        return (*self.distortion, *[0.0] * 8)[:8]
+        return tuple(self.distortion) + (0.0,) * (8 - len(self.distortion))
 
     @cached_property
     def _radial_table(self) -> tuple[Array, Array]:
         """Radii before and after distortion, up to where the polynomial folds back into the image."""
-        radii = np.tan(np.linspace(0.0, math.radians(88), 2048))
+        radii = np.tan(np.linspace(0.0, WIDEST_RAY, 2048))
         distorted = radii * self._radial_scale(radii * radii)
         folds = np.flatnonzero(np.diff(distorted) <= 0)
         end = folds[0] + 1 if len(folds) else len(radii)

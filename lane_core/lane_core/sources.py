@@ -1,60 +1,20 @@
 """Frames from an image, a folder, a video or a bag."""
 
-import re
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from lane_core.arrays import Image
+from lane_core.bags.files import BAG_SUFFIXES, bag_files
 from lane_core.camera_rig import CameraRig
 from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
+from lane_core.folders import files_in
+from lane_core.frame_source import Faults, FrameSource
 from lane_core.images import IMAGE_SUFFIXES, read_image
 from lane_core.pipeline import Frame
 
-T = TypeVar("T")
-BAG_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag", ".bag.active")
-READ_AHEAD = 4
-
-
-class Faults:
-    """What had to be left out of an input. Reading goes on past a fault."""
-
-    def __init__(self) -> None:
-        self._faults: dict[str, None] = {}
-
-    def add(self, fault: str) -> None:
-        self._faults[fault] = None
-
-    def __bool__(self) -> bool:
-        return bool(self._faults)
-
-    def __str__(self) -> str:
-        others = len(self._faults) - 1
-        return next(iter(self._faults), "") + (f" (and {others} more)" if others > 0 else "")
-
-
-@dataclass
-class FrameSource:
-    """Iterate over it once. Frames are decoded ahead, on another thread."""
-
-    frames: Iterator[Frame]
-    count: int | None
-    """How many frames to expect, where that is known."""
-    faults: Faults = field(default_factory=Faults)
-    stills: bool = False
-    """The frames are unrelated to each other."""
-
-    def __iter__(self) -> Iterator[Frame]:
-        frame = None
-        for frame in read_ahead(self.frames):
-            yield frame
-        if frame is None:
-            raise LanewayError(str(self.faults) or "the input holds no frames")
+__all__ = ["BAG_SUFFIXES", "Faults", "FrameSource", "bag_files", "image_sequence", "open_source"]
 
 
 def open_source(
@@ -77,7 +37,7 @@ def open_source(
     if topic:
         raise LanewayError(f"{path} is not a bag, so it has no topics: leave out --topic")
     if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
-        paths = _files_in(path, IMAGE_SUFFIXES) if path.is_dir() else [path]
+        paths = files_in(path, IMAGE_SUFFIXES) if path.is_dir() else [path]
         if not paths:
             raise LanewayError(f"{path} is not a bag and holds no images ({' '.join(IMAGE_SUFFIXES)})")
         return image_sequence(paths, [index / fps for index in range(len(paths))] if fps else None, rig)
@@ -105,46 +65,5 @@ def image_sequence(paths: Sequence[Path], stamps: Sequence[float] | None, rig: C
     return FrameSource(frames(), len(paths), faults, stills=stamps is None)
 
 
-def bag_files(path: Path) -> list[Path]:
-    """The storage files of a bag, in order; none if `path` is something else."""
-    if path.name == "metadata.yaml":
-        path = path.parent
-    if not path.is_dir():
-        return [path] if path.name.lower().endswith(BAG_SUFFIXES) else []
-    files = _files_in(path, BAG_SUFFIXES)
-    # A file that was unpacked by hand lies beside its original.
-    files = [file for file in files if not file.with_name(f"{file.name}.zstd").exists()]
-    if not (path / "metadata.yaml").exists() and _files_in(path, IMAGE_SUFFIXES):
-        return []
-    if len({re.sub(r"(_\d+)?\.(mcap|db3|bag).*", r"\2", file.name) for file in files}) > 1:
-        raise LanewayError(f"{path} holds several bags; give one of {', '.join(file.name for file in files)}")
-    return files
-
-
-def read_ahead(items: Iterator[T]) -> Iterator[T]:
-    """The same items, made on another thread. Decoders release the GIL, so the two overlap."""
-    worker = ThreadPoolExecutor(1)
-    try:
-        coming = deque(worker.submit(next, items, None) for _ in range(READ_AHEAD))
-        while (item := coming.popleft().result()) is not None:
-            coming.append(worker.submit(next, items, None))
-            yield item
-    finally:
-        worker.shutdown(cancel_futures=True)
-
-
 def _frame(image: Image, stamp: float, path: Path, rig: CameraRig) -> Frame:
     return Frame(image, stamp, path.name, rig.camera((image.shape[1], image.shape[0])))
-
-
-def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """Less hidden files, such as the `._` twins that macOS leaves, and with frame2 before frame10."""
-    files = (path for path in folder.iterdir() if path.name.lower().endswith(suffixes))
-    return sorted((path for path in files if path.name[0] != "." and path.is_file()), key=_natural_order)
-
-
-def _natural_order(path: Path) -> tuple[list[str | Decimal], str]:
-    # One fraction is read as such, so that names which are stamps put 12.25 before 12.5.
-    number = r"(\d+\.\d+)" if re.fullmatch(r"\d+\.\d+", path.stem) else r"(\d+)"
-    parts = re.split(number, path.stem.casefold())
-    return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)], path.name

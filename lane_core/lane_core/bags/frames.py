@@ -10,9 +10,9 @@ from lane_core.bags.reader import Bag
 from lane_core.bags.records import Record
 from lane_core.camera_rig import CameraRig
 from lane_core.errors import LanewayError
+from lane_core.frame_source import FrameSource
 from lane_core.image_messages import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, decode_image
 from lane_core.pipeline import Frame
-from lane_core.sources import FrameSource
 from lane_core.static_frames import CAMERA_FRAME, TF_MESSAGE_TYPE
 
 PATIENCE = 50
@@ -39,8 +39,9 @@ class BagFrame(Frame):
 
 def stamp_ns(record: Record, message: Any) -> int:
     """The header's stamp or, where that is missing or zero, the time of recording."""
-    stamp = message.header.stamp if hasattr(message, "header") else None
-    return (stamp and stamp.sec * 10**9 + stamp.nanosec) or record.time
+    if not hasattr(message, "header"):
+        return record.time
+    return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec or record.time
 
 
 def choose_topic(bag: Bag, candidates: list[str], asked: str | None, what: str, option: str) -> str:

@@ -48,7 +48,8 @@ def serialize(name: str, fields: Fields) -> bytes:
 
 def _message(store: Typestore, name: str, fields: Any) -> Any:
     if not isinstance(fields, dict):  # A point, with or without its height.
-        return store.types[name](*map(float, fields), *[0.0] * (3 - len(fields)))
+        x, y, *height = map(float, fields)
+        return store.types[name](x, y, height[0] if height else 0.0)
     layout = dict(store.fielddefs[name][1])
     if unknown := fields.keys() - layout.keys():
         raise KeyError(f"{name} has no field {unknown.pop()}")

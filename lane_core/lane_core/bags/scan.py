@@ -1,6 +1,6 @@
 """Reading storage files front to back, with no index.
 
-A killed recorder or a cut-off copy leaves none, and rosbags would hold a long bag's whole index in memory.
+A killed recorder or a cut-off copy leaves none, and the libraries then lose the last chunk or the whole file.
 Each scan yields every whole message, and raises where it meets damage.
 """
 
