@@ -1,9 +1,11 @@
-"""The sizes of each CondLaneNet variant."""
+"""The sizes of each CondLaneNet variant, and where the trained ones are."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from lane_core.errors import LanewayError
 
+SHIPPED_MODELS = Path(__file__).parent / "models"
 PROPOSAL_STRIDE = 16
 
 

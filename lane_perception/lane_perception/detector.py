@@ -1,6 +1,5 @@
 """Lane boundaries in one image, with no memory of earlier ones."""
 
-from pathlib import Path
 from typing import Protocol
 
 import cv2
@@ -10,11 +9,8 @@ from lane_core.arrays import Array, Image
 from lane_core.errors import LanewayError
 from lane_core.inference import InferenceSettings, Network
 from lane_core.model_file import ModelInfo, open_model
+from lane_perception.architectures import SHIPPED_MODELS
 from lane_perception.decoding import Detection, decode
-
-__all__ = ["SHIPPED_MODELS", "Detection", "DetectorSettings", "LaneDetector"]
-
-SHIPPED_MODELS = Path(__file__).parent / "models"
 
 
 class DetectorSettings(InferenceSettings):

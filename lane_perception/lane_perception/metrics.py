@@ -51,9 +51,8 @@ def tusimple_scores(found: Sequence[Points], truth: Sequence[Points], rows: Arra
     if len(truth) > 4:
         missed, total = max(missed - 1, 0), total - best.min()
     counted = min(max(len(truth), 1), 4)
-    return np.array(
-        [total / counted, (len(found) - matched) / len(found) if found else 0.0, missed / counted]
-    )
+    false_share = (len(found) - matched) / len(found) if found else 0.0
+    return np.array([total / counted, false_share, missed / counted])
 
 
 def overlaps(found: Sequence[Points], truth: Sequence[Points], size: tuple[int, int], canvas: str) -> Array:

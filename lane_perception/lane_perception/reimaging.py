@@ -78,15 +78,13 @@ def evaluate_views(
             frame, scale, shift = view.take(image, horizon_row)
             low, high = np.maximum(-shift / scale, 0), np.minimum((frame.shape[1::-1] - shift) / scale, size)
             found = _within([(lane - shift) / scale for lane in find(sample, frame)], low, high)
-            counts[name].append(
-                metrics.hit_counts(found, _within(sample.lanes, low, high), size, canvas_of(dataset))
-            )
+            truth = _within(sample.lanes, low, high)
+            counts[name].append(metrics.hit_counts(found, truth, size, canvas_of(dataset)))
     return {name: f1_figures(frames)["f1"] for name, frames in counts.items()}
 
 
 def _within(lanes: list[Points], low: Array, high: Array) -> list[Points]:
     dense = (resample(lane, 8.0) for lane in lanes)
     parts = (lane[np.all((lane >= low) & (lane <= high), axis=1)] for lane in dense)
-    return [
-        part for part in parts if len(part) > 1 and arc_lengths(part)[-1] > SHORTEST_SCORED * (high - low)[0]
-    ]
+    shortest = SHORTEST_SCORED * (high - low)[0]
+    return [part for part in parts if len(part) > 1 and arc_lengths(part)[-1] > shortest]

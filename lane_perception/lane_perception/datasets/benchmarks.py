@@ -29,9 +29,8 @@ def read_tusimple(labels: Path) -> list[Sample]:
             name = relative_path(entry["raw_file"])
             # The published test labels lie beside the test_set folder, not in it.
             folder = labels.parent if (labels.parent / name).exists() else labels.parent / "test_set"
-            samples.append(
-                Sample((folder if folder.is_dir() else labels.parent) / name, polylines(lanes), rows=rows)
-            )
+            image = (folder if folder.is_dir() else labels.parent) / name
+            samples.append(Sample(image, polylines(lanes), rows=rows))
     return samples
 
 

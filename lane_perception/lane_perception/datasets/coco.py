@@ -25,9 +25,8 @@ def read_coco(annotations: Path) -> list[Sample]:
     with reading(annotations):
         data = json.loads(read_text(annotations))
         sides = {c["id"]: SIDE.search(c["name"].lower()) for c in data["categories"]}
-        own_lane_only = bool(data["annotations"]) and all(
-            sides[a["category_id"]] for a in data["annotations"]
-        )
+        used_sides = [sides[annotation["category_id"]] for annotation in data["annotations"]]
+        own_lane_only = bool(used_sides) and all(used_sides)
         polygons: dict[int, dict[object, list[Points]]] = defaultdict(lambda: defaultdict(list))
         for index, annotation in enumerate(data["annotations"]):
             if not isinstance(annotation["segmentation"], list):

@@ -49,10 +49,8 @@ def read_unlabelled(folder: Path) -> list[Sample]:
     if not images:
         raise LanewayError(f"there are no images below {folder}")
     masks = {path.with_suffix(".png") for path in images if path.suffix != ".png"} & set(images)
+    frames = {path: path.with_suffix(".png") for path in images if path not in masks}
     return [
-        Sample(
-            path, [], complete=False, paint_mask=mask if (mask := path.with_suffix(".png")) in masks else None
-        )
-        for path in images
-        if path not in masks
+        Sample(frame, [], complete=False, paint_mask=mask if mask in masks else None)
+        for frame, mask in frames.items()
     ]

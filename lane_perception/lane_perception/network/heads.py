@@ -10,6 +10,7 @@ from lane_perception.network.layers import conv_block, coordinates
 
 HEAT_BIAS = -2.19
 ROW_CHANNELS = 32
+LSTM_GAIN, LOGIT_GAIN = 3, 0.05  # They bring each to the scale of the features that it joins.
 
 
 def take(values: Tensor, indices: Tensor) -> Tensor:
@@ -49,9 +50,8 @@ class RecurrentInstanceModule(nn.Module):
             output = state[0]
             lanes.append(output)
         # The shortcut spares the first lane, usually the only one, from passing through saturating gates.
-        features = (
-            torch.stack(lanes, dim=1).view(*proposals.shape[:2], self.steps, -1) * 3 + proposals[:, :, None]
-        )
+        unrolled = torch.stack(lanes, dim=1).view(*proposals.shape[:2], self.steps, -1)
+        features = unrolled * LSTM_GAIN + proposals[:, :, None]
         return features, self.proceed(features)[..., 0]
 
 
@@ -117,14 +117,11 @@ class ShapeHead(nn.Module):
 
         cells = peak + torch.arange(self.rows, device=peak.device) * self.columns
         under = take(features, cells.flatten(1)).view(*shape[:3], -1)
-        kink = (
-            torch.cat([x[..., :1], x[..., :-1]], 2) + torch.cat([x[..., 1:], x[..., -1:]], 2) - 2 * x
-        ).abs()
+        above, below = torch.cat([x[..., :1], x[..., :-1]], 2), torch.cat([x[..., 1:], x[..., -1:]], 2)
+        kink = (above + below - 2 * x).abs()
         evidence = torch.cat([under, torch.stack([certainty, kink.clamp(max=2)], dim=3).detach()], dim=3)
-        rows = (
-            self.row_logits(location * 0.05) + self.row_evidence(evidence) + self.row_lane(lanes)[:, :, None]
-        )
-        rows = rows.relu().flatten(0, 1).transpose(1, 2)
+        rows = self.row_logits(location * LOGIT_GAIN) + self.row_evidence(evidence)
+        rows = (rows + self.row_lane(lanes)[:, :, None]).relu().flatten(0, 1).transpose(1, 2)
         rows = (rows + self.along(rows)).relu()
         extent = self.extent(rows)
         reached = extent.sigmoid().detach()

@@ -54,9 +54,8 @@ class Neck(nn.Module):
         merged = self.laterals[-1](self.encoder(features[-1]))
         for level in reversed(range(len(features))):
             if level < len(features) - 1:
-                merged = self.laterals[level](features[level]) + functional.interpolate(
-                    merged, scale_factor=2.0
-                )
+                lateral = self.laterals[level](features[level])
+                merged = lateral + functional.interpolate(merged, scale_factor=2.0)
             if level == self.proposal_level:
                 merged = proposals = self.smooth(merged + self.place(self.coordinates))
         return merged, proposals

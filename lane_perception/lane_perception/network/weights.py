@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
 from lane_core.model_file import ModelInfo, find_model, parse_info
-from lane_perception.detector import SHIPPED_MODELS
+from lane_perception.architectures import SHIPPED_MODELS
 from lane_perception.network.condlanenet import OUTPUTS, CondLaneNet
 
 SUFFIX = ".safetensors"

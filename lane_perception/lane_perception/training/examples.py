@@ -34,7 +34,8 @@ def load_example(sample: Sample) -> Example:
     image = read_image(sample.image)
     size = np.array(image.shape[1::-1])
     if size[0] > WIDEST_KEPT_PX:
-        image = cv2.resize(image, None, None, *[WIDEST_KEPT_PX / size[0]] * 2, cv2.INTER_AREA)  # type: ignore[call-overload]
+        scale = WIDEST_KEPT_PX / size[0]
+        image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     lanes, doubtful = (
         [continued((lane + 0.5) / size, always=not sample.complete) for lane in group]
         for group in (sample.lanes, sample.doubtful)

@@ -21,6 +21,8 @@ WEIGHTS = {
 OFFSET_REACH_COLUMNS = 2.5
 # Half the width at which lanes are compared, as fractions of the frame: about what the benchmarks draw.
 HALF_WIDTH, HALF_HEIGHT = 0.0105, 0.016
+NEAR_DOUBTFUL_OVERLAP, UNLABELLED_OVERLAP = 0.15, 0.3
+ASSIGNED_WEIGHT, LEAST_START = 0.3, 0.02  # For the quality loss, of given and of proposed lanes.
 
 
 def losses(network: CondLaneNet, batch: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -35,16 +37,14 @@ def losses(network: CondLaneNet, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         count = assigned.shape[1]
         steps = torch.arange(1, network.rim.steps + 1, device=heat.device)
         lane_counts = batch["lane_counts"][..., None]
+        quality_weights = torch.cat([batch["used"] * ASSIGNED_WEIGHT, (start + LEAST_START).sqrt()], 1)
+        masks = network.masks(features)
         parts = {
             "heat": _focal(heat[:, 0], batch["heat"], batch["heat_known"]),
             "rim": _cross_entropy(proceed, steps < lane_counts, steps <= lane_counts),
             **_shape_losses(Traces(*(values[:, :count] for values in traces)), batch),
-            "quality": _quality_loss(
-                traces, torch.cat([batch["used"] * 0.3, (start + 0.02).sqrt()], 1), batch
-            ),
-            "masks": _cross_entropy(
-                network.masks(features), batch["masks"] / 255, batch["masks_known"][:, None]
-            ),
+            "quality": _quality_loss(traces, quality_weights, batch),
+            "masks": _cross_entropy(masks, batch["masks"] / 255, batch["masks_known"][:, None]),
         }
     return {name: WEIGHTS[name] * value for name, value in parts.items()}
 
@@ -55,9 +55,8 @@ def _mean(values: Tensor, weights: Tensor) -> Tensor:
 
 
 def _cross_entropy(logits: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
-    return _mean(
-        functional.binary_cross_entropy_with_logits(logits, truth.float(), reduction="none"), weights
-    )
+    errors = functional.binary_cross_entropy_with_logits(logits, truth.float(), reduction="none")
+    return _mean(errors, weights)
 
 
 def _focal(logits: Tensor, heat: Tensor, known: Tensor) -> Tensor:
@@ -105,5 +104,6 @@ def _quality_loss(traces: Traces, weights: Tensor, batch: dict[str, Tensor]) -> 
         shared_rows = shared.sum(dim=3)
         overlap = shared_rows / (reached.sum(dim=3) + present.sum(dim=3) - shared_rows).clamp(min=1)
         best = (overlap * batch["certain"][:, None]).amax(dim=2)
-        excused = (overlap.amax(dim=2) > best.clamp(min=0.15)) | (~batch["complete"][:, None] & (best < 0.3))
-    return _cross_entropy(traces.quality, best, weights * ~excused)
+        on_doubtful = overlap.amax(dim=2) > best.clamp(min=NEAR_DOUBTFUL_OVERLAP)
+        maybe_unlabelled = ~batch["complete"][:, None] & (best < UNLABELLED_OVERLAP)
+    return _cross_entropy(traces.quality, best, weights * ~(on_doubtful | maybe_unlabelled))

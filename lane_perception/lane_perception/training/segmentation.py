@@ -39,10 +39,9 @@ def evaluate_segmentation(
         example = load_example(sample)
         logits = network(torch.from_numpy(cv2.resize(example.image, SIZE))[None].to(device))
         found, truth = logits[0].cpu().numpy() > 0, _mask(example)
-        counts.append(
-            [np.sum(found & truth), np.sum(found | truth), np.sum(~found & ~truth), np.sum(~found | ~truth)]
-        )
-    estimates = metrics.bootstrap(np.array(counts), lambda c: c.sum(0)[::2] / np.maximum(c.sum(0)[1::2], 1))
+        shared = [np.sum(found & truth), np.sum(~found & ~truth)]
+        counts.append([shared, [np.sum(found | truth), np.sum(~found | ~truth)]])
+    estimates = metrics.bootstrap(np.array(counts), lambda c: c[:, 0].sum(0) / c[:, 1].sum(0).clip(min=1))
     return dict(zip(("lane_iou", "background_iou"), estimates, strict=True))
 
 
@@ -58,6 +57,5 @@ def _encode(example: Example, _: Generator) -> dict[str, Array]:
 def _loss(network: ErfSegmenter, batch: dict[str, Tensor]) -> dict[str, Tensor]:
     truth = batch["mask"].float()
     weights = 1 + (LANE_PIXEL_WEIGHT - 1) * truth
-    return {
-        "mask": functional.binary_cross_entropy_with_logits(network(batch["image"]).float(), truth, weights)
-    }
+    logits = network(batch["image"]).float()
+    return {"mask": functional.binary_cross_entropy_with_logits(logits, truth, weights)}

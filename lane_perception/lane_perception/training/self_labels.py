@@ -59,7 +59,7 @@ def agreed_lanes(teacher: LaneDetector, image: Image) -> list[tuple[Array, float
     lanes = []
     for cluster in clusters:
         traces = np.array([x for x, _ in cluster])
-        reached = np.mean(traces == traces, axis=0) >= 0.5
+        reached = np.mean(~np.isnan(traces), axis=0) >= 0.5
         x = np.full(len(ROWS), np.nan)
         x[reached] = np.nanmedian(traces[:, reached], axis=0)
         if _long_enough(x):
@@ -88,5 +88,5 @@ def _long_enough(x: Array) -> bool:
 
 def _painted_share(x: Array, paint: Array) -> float:
     near = cv2.dilate(cv2.resize(paint, (192, len(ROWS)), interpolation=cv2.INTER_AREA), np.ones((3, 3))) > 0
-    rows = np.flatnonzero(x == x)
+    rows = np.flatnonzero(~np.isnan(x))
     return float(near[rows, np.minimum(x[rows] * 192, 191).astype(int)].mean())

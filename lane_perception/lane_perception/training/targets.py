@@ -17,7 +17,8 @@ TRAINED_LANES = 14
 SHORTEST_LANE = 0.06
 # In cells of the heat map: starts this close share a proposal, and the spread of each start's peak.
 SHARED_START = 1.5
-HEAT_SIGMA = 1.3
+HEAT_SIGMA, NARROWEST_SIGMA = 1.3, 0.6
+PEAK_EDGE = 0.05  # The heat at which a peak is taken to end.
 
 
 def encode(example: Example, architecture: Architecture, rng: Generator) -> dict[str, Array]:
@@ -39,9 +40,9 @@ def encode(example: Example, architecture: Architecture, rng: Generator) -> dict
     peaks = _peaks([starts[group].mean(axis=0) for group in groups], grid)
     heat = peaks.max(axis=0, initial=0)
     if example.complete:
-        known = _peaks([lane[0] * grid for lane in doubtful], grid).max(axis=0, initial=0) < 0.05
+        known = _peaks([lane[0] * grid for lane in doubtful], grid).max(axis=0, initial=0) < PEAK_EDGE
     else:
-        known = heat > 0.05
+        known = heat > PEAK_EDGE
     paint: Array = np.zeros((rows, columns), np.uint8)
     if example.paint is not None:
         paint = cv2.resize(example.paint, (columns, rows), interpolation=cv2.INTER_AREA)
@@ -81,7 +82,7 @@ def _peaks(centres: list[Array], grid: Array) -> Array:
     """One Gaussian a centre, exactly 1 in its cell, and narrowed where starts crowd."""
     cells = np.clip(np.reshape(centres, (-1, 2)).astype(int), 0, grid - 1)
     gaps = np.linalg.norm(cells[:, None] - cells, axis=2) + np.diag(np.full(len(cells), np.inf))
-    sigmas = np.clip(gaps.min(axis=1, initial=np.inf) / 3, 0.6, HEAT_SIGMA)[:, None]
+    sigmas = np.clip(gaps.min(axis=1, initial=np.inf) / 3, NARROWEST_SIGMA, HEAT_SIGMA)[:, None]
     across, down = (np.exp(-0.5 * ((np.arange(grid[a]) - cells[:, a, None]) / sigmas) ** 2) for a in (0, 1))
     return down[:, :, None] * across[:, None]
 
