@@ -24,10 +24,10 @@ from taxiway_scene.tracing.traces import Trace
 
 __all__ = ["TaxiwayPipeline", "TaxiwaySettings"]
 
-LOYALTY_M, YELLOW_FIRST_M = 0.7, 2.0
-"""How much the line followed so far, and a yellow line, are preferred."""
-BLINK_S, JUMP_M, JUMP_ANGLE = 0.12, 0.45, math.radians(6)
-"""For this long, the last state stands in for one that is missing or has jumped: a propeller blade hides it."""
+# A line may cost this much more and still be chosen, if it was followed so far or is yellow.
+HYSTERESIS_M, YELLOW_PREFERENCE_M = 0.7, 2.0
+# For this long, the last state stands in for one that is missing or has jumped: a propeller blade hides it.
+DROPOUT_S, JUMP_M, JUMP_ANGLE = 0.12, 0.45, math.radians(6)
 
 
 class TaxiwayPipeline(Pipeline[TaxiwayScene]):
@@ -55,19 +55,14 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         lines = _describe({"yellow": found.yellow_lines, "white": found.white_lines}, self._line_ids, stamp)
         edges = _describe({"yellow": found.edge_markings, "": found.pavement_edges}, self._edge_ids, stamp)
         followed = self._follow(found, lines, stamp)
-        ids, pixels = (
-            self._beacon_ids.assign(list(found.beacons[:, None]), stamp),
-            view.camera.to_image(found.beacons),
-        )
+        ids = self._beacon_ids.assign(list(found.beacons[:, None]), stamp)
+        pixels = view.camera.to_image(found.beacons)
         beacons = list(map(Beacon, ids, found.beacon_confidences.tolist(), pixels, found.beacons))
         bars = []
         for bar in _describe({"yellow": found.holding_positions}, self._bar_ids, stamp):
             distance, on_route = distance_to_bar(bar.ground_points, followed)
-            bars.append(
-                HoldingPosition(
-                    bar.id, bar.confidence, distance, on_route, bar.image_points, bar.ground_points
-                )
-            )
+            points = bar.image_points, bar.ground_points
+            bars.append(HoldingPosition(bar.id, bar.confidence, distance, on_route, *points))
         bars.sort(key=lambda bar: bar.distance)
         return TaxiwayScene(lines, edges, beacons, bars, self._followed_id, self._state)
 
@@ -91,24 +86,19 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
 
     def _follow(self, found: Detections, lines: list[Line], stamp: float) -> Followed | None:
         preferences = [
-            LOYALTY_M * (line.id == self._followed_id) + YELLOW_FIRST_M * (line.color == "yellow")
+            HYSTERESIS_M * (line.id == self._followed_id) + YELLOW_PREFERENCE_M * (line.color == "yellow")
             for line in lines
         ]
-        edges = found.edge_markings + found.pavement_edges
-        followed = follow(
-            found.yellow_lines + found.white_lines, preferences, edges, self.settings.max_offset
-        )
+        traces, edges = found.yellow_lines + found.white_lines, found.edge_markings + found.pavement_edges
+        followed = follow(traces, preferences, edges, self.settings.max_offset)
         broken = followed is None or _has_jumped(self._state, followed.state)
-        if broken and 0 < stamp - self._state_stamp <= BLINK_S:
+        if broken and 0 < stamp - self._state_stamp <= DROPOUT_S:
             return None
         if followed is None:
             self._followed_id, self._state, self._state_stamp = 0, LaneState(), -math.inf
         else:
-            self._followed_id, self._state, self._state_stamp = (
-                lines[followed.chosen].id,
-                followed.state,
-                stamp,
-            )
+            self._followed_id = lines[followed.chosen].id
+            self._state, self._state_stamp = followed.state, stamp
         return followed
 
 

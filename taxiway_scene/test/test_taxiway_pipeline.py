@@ -53,10 +53,10 @@ def test_ids_last_while_the_aircraft_taxis():
 
 def test_the_state_outlasts_a_propeller_blade_but_not_a_covered_camera():
     pipeline, frame = TaxiwayPipeline(), frame_of(world_of(AHEAD, line((0, -3), (90, -3))), COCKPIT)
-    blade, dark = frame.image.copy(), np.zeros_like(frame.image)
-    blade[:, 400:560] = 35
+    propeller, dark = frame.image.copy(), np.zeros_like(frame.image)
+    propeller[:, 400:560] = 35
     seen = pipeline.process(frame)
-    assert pipeline.process(replace(frame, image=blade, stamp=0.03)).state == seen.state
+    assert pipeline.process(replace(frame, image=propeller, stamp=0.03)).state == seen.state
     assert pipeline.process(replace(frame, stamp=0.07)).followed_line == seen.followed_line
     assert not pipeline.process(replace(frame, image=dark, stamp=0.27)).state.valid
 

@@ -13,15 +13,18 @@ from taxiway_scene.maps.top_view import TopView
 LAMP_HEIGHT_M, TALLEST_M = 0.36, 0.8
 """The first is assumed when no stem can be seen."""
 BESIDE_LAMP_M = 0.3
-RING = tuple(
-    (math.cos(a), min(math.sin(a), 1.6 * math.sin(a))) for a in np.radians(range(-230, 51, 20)).tolist()
-)
+RING_ANGLES = np.radians(range(-230, 51, 20)).tolist()
+RING = tuple((math.cos(a), min(math.sin(a), 1.6 * math.sin(a))) for a in RING_ANGLES)
 """Around a lamp, but for its stem below. A tall lamp needs room above."""
 FAINTEST_EXCESS, FAINTEST_LAMP = 13.0, 0.24
 """Levels of blue: above the ripples of compression, and for each pixel that a square metre covers."""
 ECHO_PX, ECHO_SHARE = 9, 0.27
 DULLEST_BLUE, USUAL_BLUE, VIVID_BLUE = 62.0, 96.0, 145.0
 """Of the lamp's own colour, once the background is taken out: blue less the greater of red and green."""
+# Isolation is a spot's least excess of blue over its mean one. Clarity is that mean over the least allowed.
+FAIR_ISOLATION, GOOD_ISOLATION, FAIR_CLARITY, GOOD_CLARITY = 0.18, 0.45, 1.7, 2.0
+BLUE_RING_SHARE = 0.6
+DEEPEST_DIP = 0.4  # How much bluer than a lamp any of its ring may be, as a share of the least excess.
 MOST_CANDIDATES, MOST_BEACONS = 20_000, 300
 
 
@@ -96,14 +99,14 @@ def _is_lamp(bluenesses: Array, isolation: float, clarity: float) -> bool:
 
     `isolation` is 1 for a spot that stands out equally all round. The less it does, the bluer it must be.
     """
-    if isolation > max(0.18, 0.3 / clarity):
-        needed = DULLEST_BLUE if isolation > 0.45 and clarity > 2 else USUAL_BLUE
+    if isolation > max(FAIR_ISOLATION, 0.3 / clarity):
+        needed = DULLEST_BLUE if isolation > GOOD_ISOLATION and clarity > GOOD_CLARITY else USUAL_BLUE
     else:
-        needed = VIVID_BLUE if clarity > 1.7 else math.inf
+        needed = VIVID_BLUE if clarity > FAIR_CLARITY else math.inf
     votes = 0
     for blueness in bluenesses:
         votes += blueness > needed
-    return votes > 0.6 * len(bluenesses)
+    return votes > BLUE_RING_SHARE * len(bluenesses)
 
 
 @compiled
@@ -117,16 +120,16 @@ def _lamps(
         here, reach = color_at(smooth, x, y), reaches[y]
         # A near lamp fills pixels, so a faint spot there is something else.
         least = max(floors[y], min(FAINTEST_LAMP * scales[y] ** 2, 0.1 * (here[1] + here[2]) + 30))
-        lowest, total = 1e3, 0.0
+        lowest, total, lowest_allowed = 1e3, 0.0, -DEEPEST_DIP * least
         for index, (dx, dy) in enumerate(RING):
             beside = color_at(smooth, x + round(dx * reach), y + round(dy * reach))
             excess = _blue_excess(here, beside)
             lowest, total = min(lowest, excess), total + excess
-            if lowest < -0.4 * least:
+            if lowest < lowest_allowed:
                 break
             bluenesses[index] = _unmixed_blueness(here, beside)
         mean = total / len(RING)
-        if mean > least and lowest > -0.4 * least and _is_lamp(bluenesses, lowest / mean, mean / least):
+        if mean > least and lowest > lowest_allowed and _is_lamp(bluenesses, lowest / mean, mean / least):
             least = max(least, ECHO_SHARE * _yellow_nearby(yellow, x, y))
             if mean < least:
                 continue
@@ -151,10 +154,11 @@ def _feet(
 ) -> Array:
     """`lamps` come clearest first. Fainter spots on a light that is already placed are dropped."""
     across, upright, leaning = scales[0], scales[1], scales[2]
+    usual_height, greatest_height = heights
     feet, tops, count = np.empty((len(lamps), 3)), np.empty(len(lamps)), 0
     for x, y, clarity in lamps:
         column, row = int(x), int(y)
-        aside, tallest = int(0.15 * across[row] + 2), heights[1] * upright[row]
+        aside, tallest = int(0.15 * across[row] + 2), greatest_height * upright[row]
         placed = False
         for i in range(count):
             placed |= abs(feet[i, 0] - x) < aside + 1 and abs(tops[i] - y) < tallest + 2
@@ -162,9 +166,8 @@ def _feet(
             continue
         texture = 0.0
         for offset in range(-3, 4):
-            texture += (
-                _standing_out(smooth, column + 2 * aside * (1 - 2 * (offset & 1)), row + offset, aside) / 7
-            )
+            side = -1 if offset % 2 else 1
+            texture += _standing_out(smooth, column + 2 * aside * side, row + offset, aside) / 7
         least, drop = 2.5 * texture + noise + 6, 0
         lean = (centre - x) * leaning[row] / max(upright[row], 0.1)
         while drop < tallest and row + drop + 1 < smooth.shape[0]:
@@ -172,7 +175,8 @@ def _feet(
             if max([_standing_out(smooth, u + side, row + drop + 1, aside) for side in (-1, 0, 1)]) < least:
                 break
             drop += 1
-        length = max(drop - 1.0, heights[0] * upright[row] if drop < 0.2 * upright[row] + 2 else 0.0)
+        stem_unseen = drop < 0.2 * upright[row] + 2
+        length = max(drop - 1.0, usual_height * upright[row] if stem_unseen else 0.0)
         feet[count, 0], feet[count, 1], feet[count, 2] = x + lean * length, y + length, 1 - 0.5 / clarity
         tops[count] = y
         count += 1

@@ -17,7 +17,9 @@ BLURRED_SCALE = 2.0
 """With fewer pixels to a metre, paint is smeared beyond the offsets, so they are stretched."""
 PAINT_RATIO = 1.8
 """Four bars hold three times the paint of one centre line."""
-LENGTHS_M, DEPTH_M = (4.0, 90.0), 2.3
+SHORTEST_BAR_M, LONGEST_BAR_M, DEPTH_M = 4.0, 90.0, 2.3
+CROOKEDEST_M, CROOKEDEST_PX = 0.6 * DEPTH_M, 1.5
+SHORTEST_ARM_M = 1.5  # Of the bar, on each side of the centre line.
 SHALLOWEST_ANGLE = math.radians(50)
 REACH_M = 3.0
 """A centre line may stop this short of the holding position that it leads to."""
@@ -43,26 +45,24 @@ def find_holding_positions(
     paint, plain, middles = _paint_across(sections, channels)
     bars: list[Trace] = []
     used: set[int] = set()
-    top = lines[0].view.row_below_horizon(2)
+    top = lines[0].view.row_below_horizon()
     for index in np.flatnonzero(paint > PAINT_RATIO * plain.min()).tolist():
         line = lines[index]
-        if index in used or line.length < LENGTHS_M[0] or line.pixels[:, 1].min() < top:
+        if index in used or line.length < SHORTEST_BAR_M or line.pixels[:, 1].min() < top:
             continue
-        cos, sin, x, y = (
-            cv2.fitLine(line.ground.astype(np.float32), cv2.DIST_L2, 0, 0.01, 0.01).ravel().tolist()
-        )
+        fitted = cv2.fitLine(line.ground.astype(np.float32), cv2.DIST_L2, 0, 0.01, 0.01)
+        cos, sin, x, y = fitted.ravel().tolist()
         direction = complex(cos, sin) * math.copysign(1, (line.ground[-1] - line.ground[0]) @ (cos, sin))
         axis = _Axis(complex(x, y) + 1j * direction * middles[index], direction)
         local = axis.local(line.ground)
-        if (
-            np.abs(local.imag).max() > 0.6 * DEPTH_M + 1.5 / line.scales.mean()
-            or np.ptp(local.real) < LENGTHS_M[0]
-        ):
+        first, last = local.real.min(), local.real.max()
+        crooked = np.abs(local.imag).max() > CROOKEDEST_M + CROOKEDEST_PX / line.scales.mean()
+        if crooked or not SHORTEST_BAR_M <= last - first < LONGEST_BAR_M:
             continue
-        ends = axis.points(np.array([local.real.min(), local.real.max()]))
+        ends = axis.points(np.array([first, last]))
         guides = [lines[other] for other in np.flatnonzero(plain * PAINT_RATIO < paint[index])]
-        if np.ptp(local.real) < LENGTHS_M[1] and any(_crosses(guide, ends) for guide in guides):
-            parts, first, last = _parts(lines, axis, local.real.min(), local.real.max())
+        if any(_crosses(guide, ends) for guide in guides):
+            parts, first, last = _parts(lines, axis, first, last)
             ground = axis.points(np.linspace(first, last, len(line)))
             bars.append(Trace(np.column_stack([line.view.pixels(ground), line.samples[:, 2:]]), line.view))
             used |= {index, *parts}
@@ -73,6 +73,7 @@ def _paint_across(sections: Sections, channels: Channels) -> tuple[Array, Array,
     """For each line: its amount of paint, that amount without enhancing dashes, and the paint's offset."""
     stretch = np.maximum(BLURRED_SCALE / sections.scales, 1.0)
     profiles = sections.yellowness(channels, OFFSETS_M, stretch)
+    # Both means are over the sections, less the weakest and strongest: those are gaps and crossing lines.
     typical = np.sort(profiles.sum(axis=2) * stretch, axis=1)[:, 2:-4].mean(axis=1)
     one_stripe = profiles.max(axis=(1, 2)) * LINE_WIDTH_M / (OFFSETS_M[1] - OFFSETS_M[0])
     plain = np.where(sections.scales.max(axis=1) > RESOLVING_SCALE, np.minimum(typical, one_stripe), typical)
@@ -87,9 +88,8 @@ def _crosses(guide: Trace, ends: Points) -> bool:
     distances, stations = locate(guide.ground, ends)
     nearest, span = int(distances.argmin()), math.dist(*ends)
     square = abs(guide.tangents[nearest] @ (ends[1] - ends[0])) < span * math.cos(SHALLOWEST_ANGLE)
-    within = distances[nearest] < REACH_M and min(stations[nearest], span - stations[nearest]) > max(
-        1.5, span / 5
-    )
+    shorter_arm = min(stations[nearest], span - stations[nearest])
+    within = distances[nearest] < REACH_M and shorter_arm > max(SHORTEST_ARM_M, span / 5)
     return guide.length > SHORTEST_GUIDE_M and square and within
 
 

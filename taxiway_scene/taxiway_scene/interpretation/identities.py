@@ -14,6 +14,8 @@ MEMORY_S, MOST_MISSED = 1.0, 40
 GATE_M, GATE_PER_METRE = 1.5, 0.03
 FASTEST_M_S = 20.0
 PROBES = 7
+# Added to a match's cost, which is in gates: for age, the probes' mean distance, and unlike lengths.
+STALE_COST, MEAN_DISTANCE_COST, SIZE_COST = 0.3, 0.2, 0.1
 
 
 @dataclass
@@ -40,10 +42,8 @@ class Identities:
             matches = {row: known[column].id for row, column in pairs.items()}
         ids = [matches.get(row) or next(self._numbers) for row in range(len(shapes))]
         missed = [k for k in known if k.id not in ids][:MOST_MISSED]
-        self._known = [
-            _Known(number, _thinned(shape), len(shape), stamp)
-            for number, shape in zip(ids, shapes, strict=True)
-        ] + missed
+        seen = [_Known(i, _thinned(shape), len(shape), stamp) for i, shape in zip(ids, shapes, strict=True)]
+        self._known = seen + missed
         return ids
 
 
@@ -55,7 +55,7 @@ def _costs(shapes: list[Points], known: list[_Known], stamp: float) -> Array:
     """Shapes × known, as a share of how far each could have moved."""
     travel = FASTEST_M_S * np.array([stamp - k.stamp for k in known])
     # The gate widens with age, which would let the long lost outbid what was just seen.
-    stale = 0.3 * (travel > travel.min())
+    stale = STALE_COST * (travel > travel.min())
     if len(shapes[0]) == 1:
         points = np.concatenate(shapes) @ (1, 1j)
         distances = np.abs(points[:, None] - np.concatenate([k.shape for k in known]) @ (1, 1j))
@@ -67,4 +67,4 @@ def _costs(shapes: list[Points], known: list[_Known], stamp: float) -> Array:
     # Half of a line may be new, or may have been hidden; the rest tells a trunk from its branch.
     shares = np.sort(np.minimum(shares, 2).reshape(len(shapes), PROBES, -1), axis=1)
     unlike = np.abs(np.log([len(shape) for shape in shapes])[:, None] - np.log([k.size for k in known]))
-    return shares[:, PROBES // 3] + 0.2 * shares.mean(axis=1) + 0.1 * unlike + stale
+    return shares[:, PROBES // 3] + MEAN_DISTANCE_COST * shares.mean(axis=1) + SIZE_COST * unlike + stale

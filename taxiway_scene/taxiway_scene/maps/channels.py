@@ -92,6 +92,7 @@ def _pavement_statistics(smooth: Image) -> tuple[float, float]:
 def _fill(
     pixels: Array, slope: int, margin: int, yellow: Array, blue: Array, red: Array, grass: Array
 ) -> None:
+    """`slope` and `margin` are in 256ths. Narrow integers let the compiler take many pixels at once."""
     slope32, margin32 = np.int32(slope), np.int32(margin)
     for i in range(len(yellow)):
         b, g, r = np.int32(pixels[3 * i]), np.int32(pixels[3 * i + 1]), np.int32(pixels[3 * i + 2])

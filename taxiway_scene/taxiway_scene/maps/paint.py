@@ -22,6 +22,7 @@ YELLOW_SHARE, WHITE_SHARE = 0.14, 0.22
 # 0.6 to 3; colour fringes, cockpit trim and strips of far grass have up to 0.3.
 LEAST_STRENGTH, LEAST_CONTRAST = 0.33, 13.0
 ECHO_BLOCK_PX, ECHO_SHARE = 8, 0.12
+DARK_MARK_PENALTY = 1.7
 LIGHTEST_WEIGHT = 0.12
 
 
@@ -60,7 +61,7 @@ def _contrast_weights(marks: Array, channels: Channels) -> Array:
     # Paint lies between pavement and pavement. A glint on a pillar or a cowl has unlike sides.
     needed *= np.clip(2.2 - 2 * marks["darker"] / (lighter + 1), 1.0, 1.8)
     # A strip of far grass is yellower than pavement too, but darker.
-    needed *= np.where(marks["brightness"] < np.minimum(lighter + 2, 250), 1.7, 1.0)
+    needed *= np.where(marks["brightness"] < np.minimum(lighter + 2, 250), DARK_MARK_PENALTY, 1.0)
     strongest = np.zeros((rows.max() + 1, columns.max() + 1), np.float32)
     np.maximum.at(strongest.ravel(), rows * strongest.shape[1] + columns, contrast)
     echo = ECHO_SHARE * cv2.dilate(strongest, np.ones((3, 3), np.uint8))[rows, columns]

@@ -18,7 +18,8 @@ BESIDE_STRIPE_M, BESIDE_GROUP_M = 0.25, 1.4
 NARROWEST_M, WIDEST_M = 0.15, 2.4
 UNREACHABLE = 10_000
 FRINGE_RATIO = 2.0
-OUTRIDER_WEIGHT = 0.45
+LEAST_SQUARENESS, LEAST_PARALLEL = 0.55, 0.6  # Cosines: of a normal to the scan, and between two flanks.
+OUTER_STRIPE_WEIGHT = 0.45
 """Too light for a cluster to be born there, but enough to follow the branches of a fork."""
 BLUR_PX = 2.0
 """The width of the thinnest line, after the lens and our smoothing."""
@@ -37,10 +38,9 @@ def find_ridges(channels: Channels, plane: Array, view: TopView, floor: float, s
         _flag_peaks(plane.ravel(), channels.grass.ravel(), flanks * step, step, floors, peaks)
         places = places_of(peaks, 4 * MOST_MARKS)
         marks = np.empty(min(len(places), MOST_MARKS // 2), MARK)
-        marks = marks[
-            : _measure(places, plane, yellow, smooth, dx, dy, flanks, view.to_ground, floors, marks)
-        ]
-        marks["weight"] = np.where(_outriders(marks, dx), OUTRIDER_WEIGHT, 1.0)
+        count = _measure(places, plane, yellow, smooth, dx, dy, flanks, view.to_ground, floors, marks)
+        marks = marks[:count]
+        marks["weight"] = np.where(_outer_stripes(marks, dx), OUTER_STRIPE_WEIGHT, 1.0)
         found.append(marks.view(np.float32))
     return np.concatenate(found).view(MARK)
 
@@ -51,8 +51,8 @@ def places_of(flags: Array, most: int) -> Array:
     return np.ascontiguousarray(places[:: len(places) // most + 1])
 
 
-def _outriders(marks: Array, along_rows: int) -> Array:
-    """The outer stripes wherever three lie side by side, as in an enhanced centre line."""
+def _outer_stripes(marks: Array, along_rows: int) -> Array:
+    """Wherever three lie side by side, evenly spaced and of like contrast, as in an enhanced centre line."""
     scan, place = (marks["y"], marks["x"]) if along_rows else (marks["x"], marks["y"])
     position = scan * 1e4 + place.astype(float)
     order = np.argsort(position, kind="stable")
@@ -88,13 +88,13 @@ def _flag_peaks(plane: Array, grass: Array, flanks: Array, step: int, floors: Ar
         start, near, far = row * width, flanks[row, 0], flanks[row, 1]
         here, flags, floor = plane[start : start + width], peaks[row], np.int16(floors[row])
         before, after = shifted_row(plane, start, -step, width), shifted_row(plane, start, step, width)
-        a1, a2 = shifted_row(plane, start, -near, width), shifted_row(plane, start, -far, width)
-        b1, b2 = shifted_row(plane, start, near, width), shifted_row(plane, start, far, width)
-        g1, g2 = shifted_row(grass, start, -near, width), shifted_row(grass, start, -far, width)
-        h1, h2 = shifted_row(grass, start, near, width), shifted_row(grass, start, far, width)
+        near_a, near_b = shifted_row(plane, start, -near, width), shifted_row(plane, start, near, width)
+        far_a, far_b = shifted_row(plane, start, -far, width), shifted_row(plane, start, far, width)
+        grass_a, grass_b = shifted_row(grass, start, -near, width), shifted_row(grass, start, near, width)
+        verge_a, verge_b = shifted_row(grass, start, -far, width), shifted_row(grass, start, far, width)
         for i in range(width):
-            needed = np.int16(max(min(a1[i], a2[i]), min(b1[i], b2[i])) + floor)
-            paved = ((g1[i] & g2[i]) | (h1[i] & h2[i])) == 0
+            needed = np.int16(max(min(near_a[i], far_a[i]), min(near_b[i], far_b[i])) + floor)
+            paved = ((grass_a[i] & verge_a[i]) | (grass_b[i] & verge_b[i])) == 0
             flags[i] = (here[i] > needed) & (here[i] >= before[i]) & (here[i] > after[i]) & paved
 
 
@@ -173,7 +173,7 @@ def _measure(
         width = (ahead + behind) * square
         (ux, uy), (vx, vy) = unit(rise_x, rise_y), unit(fall_x, fall_y)
         # The other scan measures a line better if this one only grazes it. A corner's sides are not parallel.
-        if square < 0.55 or (width > 2 * BLUR_PX and ux * vx + uy * vy > -0.6):
+        if square < LEAST_SQUARENESS or (width > 2 * BLUR_PX and ux * vx + uy * vy > -LEAST_PARALLEL):
             continue
         scale = pixels_per_metre(to_ground, float(x), float(y), nx, ny)
         ax, ay = _flank(yellow, x, y, -dx, -dy, near, far)

@@ -22,7 +22,7 @@ THINNEST_LINE_PX, LINE_WIDTH_M = 0.65, 0.3
 WIDEST_STRIP = 1920
 WIDEST_ANGLE = math.radians(60)
 """From the optical axis. Beyond it, straightening a wide lens only stretches pixels."""
-FEWEST_ROWS, HORIZON_MARGIN_PX = 12, 4
+FEWEST_ROWS, HORIZON_MARGIN_PX, HORIZON_CLUTTER_DEG = 12, 4, 2.0
 
 
 class TopView:
@@ -74,7 +74,7 @@ class TopView:
             return np.ascontiguousarray(image[self._rows])
         return cv2.remap(image, self._maps[0], self._maps[1], cv2.INTER_LINEAR)
 
-    def row_below_horizon(self, degrees: float) -> int:
+    def row_below_horizon(self, degrees: float = HORIZON_CLUTTER_DEG) -> int:
         """Near the horizon, a pitch that is slightly wrong brings buildings and trees into the strip."""
         return int(self._descents.searchsorted(math.sin(math.radians(degrees))))
 

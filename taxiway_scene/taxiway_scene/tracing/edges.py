@@ -16,17 +16,18 @@ from taxiway_scene.tracing.traces import Trace, traces_of, track_means
 CELL_PX = 3
 SIDE_M = 2.6
 """Both sides must last this far, which paint does not."""
-PAVEMENT_BRIGHTNESS = (0.7, 1.5)
+DARKEST_PAVEMENT, BRIGHTEST_PAVEMENT = 0.7, 1.5
 """Against the pavement around the lines. A propeller before the grass is darker, and a wing brighter."""
-LEAST_GREENNESS_STEP = 0.13
-DARK_GRASS_GREENNESS = 0.35
+LEAST_PAVED_SHARE = 0.7
+LEAST_GREENNESS_STEP, DARK_GRASS_GREENNESS = 0.13, 0.35
+DARKEST_GRASS, DARKEST_VERY_GREEN_GRASS = 0.5, 0.17  # Against the pavement beside it.
 LONGEST_GAP_M = 10.0
 SHORTEST_EDGE_M, SHORTEST_EDGE_SHARE = 8.0, 0.05
 
 
 def find_edges(channels: Channels, view: TopView) -> Array:
     marks = np.empty(MOST_MARKS, MARK)
-    planes, top = (channels.yellow, channels.grass, channels.smooth), view.row_below_horizon(2)
+    planes, top = (channels.yellow, channels.grass, channels.smooth), view.row_below_horizon()
     return marks[: _scan(*planes, view.to_ground, top, max(1.5, channels.noise), marks)]
 
 
@@ -38,17 +39,13 @@ def pavement_edges(
         return []
     known = max(lines, key=len).brightness if lines else np.sort(marks["lighter"])[len(marks) // 2]
     ratios = (marks["lighter"] + 5) / (known + 5)
-    paved = (ratios > PAVEMENT_BRIGHTNESS[0]) & (ratios < PAVEMENT_BRIGHTNESS[1])
-    sound = track_means(tracks, paved) > 0.7
+    paved = (ratios > DARKEST_PAVEMENT) & (ratios < BRIGHTEST_PAVEMENT)
+    sound = track_means(tracks, paved) > LEAST_PAVED_SHARE
     edges = join(traces_of(tracks, sound, marks, view), channels, LONGEST_GAP_M)
     shortest = SHORTEST_EDGE_SHARE * view.shape[1]
+    edges = [edge for edge in edges if edge.length > SHORTEST_EDGE_M and edge.pixel_length > shortest]
     # The last step at each end may already be on whatever hides the rest.
-    long = [
-        edge[1:-1] if len(edge) > 4 else edge
-        for edge in edges
-        if edge.length > SHORTEST_EDGE_M and edge.pixel_length > shortest
-    ]
-    return without_twins(long, breadth=SIDE_M)
+    return without_twins([edge[1:-1] if len(edge) > 4 else edge for edge in edges], breadth=SIDE_M)
 
 
 @compiled
@@ -101,12 +98,10 @@ def _measure(
     nx, ny = gx / gradient, gy / gradient
     scale = pixels_per_metre(to_ground, float(x), float(y), nx, ny)
     reach = min(SIDE_M * scale + 5.0, 60.0)
-    if (
-        _grass_along(grass, x, y, nx * reach, ny * reach) < 4
-        or _grass_along(grass, x, y, -nx * reach, -ny * reach) > 1
-    ):
+    out_x, out_y = nx * reach, ny * reach
+    if _grass_along(grass, x, y, out_x, out_y) < 4 or _grass_along(grass, x, y, -out_x, -out_y) > 1:
         return False
-    dx, dy = round(nx * reach / 2), round(ny * reach / 2)
+    dx, dy = round(out_x / 2), round(out_y / 2)
     paved, green = brightness(smooth, x - dx, y - dy), _greenness(smooth, x + dx, y + dy)
     mark.x, mark.y, mark.nx, mark.ny, mark.scale, mark.width = x, y, nx, ny, scale, 5.0
     mark.lighter = mark.darker = paved
@@ -114,5 +109,5 @@ def _measure(
     mark.weight = 1.0 - math.exp(-0.4 * mark.sobel**2)
     # Brown cockpit trim in shadow is a little green too. Grass that is as dark is very green.
     shade = min(brightness(smooth, x + dx, y + dy), brightness(smooth, x + 2 * dx, y + 2 * dy)) / (paved + 1)
-    trim = shade < (0.17 if green > DARK_GRASS_GREENNESS else 0.5)
+    trim = shade < (DARKEST_VERY_GREEN_GRASS if green > DARK_GRASS_GREENNESS else DARKEST_GRASS)
     return not trim and green - _greenness(smooth, x - dx, y - dy) > LEAST_GREENNESS_STEP

@@ -22,13 +22,15 @@ STEP = np.dtype([("x", np.float32), ("y", np.float32), ("mark", np.int32)])
 BIRTH_WEIGHT = 0.5
 HEADING_NOISE, CURVATURE_NOISE, POSITION_NOISE_PX = 0.035, 0.008, 0.45
 """The first two are radians and 1/m, for each square root of a metre walked."""
-BOLDNESS = (0.25, 0.5, 1.0, 3.0)
+BIRTH_HEADING_NOISE_RAD = 0.12
+NOISE_SCALES = (0.25, 0.5, 1.0, 3.0)
 """Particles take turns at these multiples of the noise, so a cluster is both steady and ready for a bend."""
 LONGEST_STEP_M, SHORTEST_STEP_PX = 3.0, 1.5
 LONGEST_EXTRA_STRIDE_PX = 8.0
 """Broad paint is walked in longer steps."""
 TIGHTEST_RADIUS_M = 4.0
-UNSUPPORTED_WEIGHT = 0.02
+UNSUPPORTED_WEIGHT, CROSSING_PENALTY = 0.02, 4.0
+SPLIT_PX, SPLIT_WIDTHS = 2.0, 0.3  # Added together. A mark that lies further aside is on another line.
 LEAST_SURVIVAL = 0.06
 GAP_M, GAP_STEPS = 1.6, 4
 """A cluster dies once it has gone both this far and this long without support, or sooner while young."""
@@ -97,9 +99,8 @@ def _walk_all(
             end, spent = _follow(
                 cloud, marks, nearest, claims, homographies, stride, steps, end, spent, waiting, trail, noise
             )
-        kept = end - start >= FEWEST_STEPS
         _claim(claims, steps[start:end], marks, _TAKEN if end - start > 2 * FEWEST_STEPS else _TRIED)
-        if kept:
+        if end - start >= FEWEST_STEPS:
             count += 1
             ends[count] = end
     return ends[: count + 1], spent
@@ -111,7 +112,7 @@ def _scatter(particles: Array, marks: Array, seed: int, way: float, to_ground: A
     mark = marks[seed]
     u, v = float(mark.x), float(mark.y)
     for i in range(len(particles)):
-        slip = 0.12 * BOLDNESS[i % 4] * noise[i]
+        slip = BIRTH_HEADING_NOISE_RAD * NOISE_SCALES[i % 4] * noise[i]
         du, dv = way * (slip * mark.nx - mark.ny), way * (slip * mark.ny + mark.nx)
         particle = particles[i]
         particle.x, particle.y = transform(to_ground, u, v)
@@ -190,10 +191,10 @@ def _predict(
     aside_x, aside_y = transform_step(to_ground, u, v, -dv / speed, du / speed)
     spread, limit = math.sqrt(length + 0.2), 1 / TIGHTEST_RADIUS_M
     for i in range(len(particles)):
-        particle, boldness = particles[i], BOLDNESS[i % 4]
-        curvature = particle.curvature + CURVATURE_NOISE * spread * boldness * draws[3 * i]
+        particle, noise_scale = particles[i], NOISE_SCALES[i % 4]
+        curvature = particle.curvature + CURVATURE_NOISE * spread * noise_scale * draws[3 * i]
         particle.curvature = min(max(curvature, -limit), limit)
-        turn = particle.curvature * length + HEADING_NOISE * spread * boldness * draws[3 * i + 1]
+        turn = particle.curvature * length + HEADING_NOISE * spread * noise_scale * draws[3 * i + 1]
         old_cos, old_sin = particle.cos, particle.sin
         particle.cos, particle.sin = unit(old_cos - turn * old_sin, old_sin + turn * old_cos)
         slip = POSITION_NOISE_PX * (0.7 + 0.075 * pace) * draws[3 * i + 2]
@@ -224,7 +225,8 @@ def _correct(
             du, dv = transform_step(to_strip, particle.x, particle.y, particle.cos, particle.sin)
             crossing = (du * mark.nx + dv * mark.ny) ** 2 / (du * du + dv * dv)
             distance = (u - mark.x) * mark.nx + (v - mark.y) * mark.ny
-            likelihoods[i] = mark.weight * closeness(distance, float(mark.width)) / (1 + 4 * crossing) ** 2
+            penalty = (1 + CROSSING_PENALTY * crossing) ** 2
+            likelihoods[i] = mark.weight * closeness(distance, float(mark.width)) / penalty
 
 
 @compiled
@@ -244,7 +246,8 @@ def _split(
     for i in range(len(found)):
         if likelihoods[i] > 0:
             mark, other = marks[best], marks[found[i]]
-            if abs((other.x - mark.x) * mark.nx + (other.y - mark.y) * mark.ny) > 2.0 + 0.3 * mark.width:
+            aside = (other.x - mark.x) * mark.nx + (other.y - mark.y) * mark.ny
+            if abs(aside) > SPLIT_PX + SPLIT_WIDTHS * mark.width:
                 if likelihoods[i] > highest:
                     branch, highest = found[i], likelihoods[i]
                 likelihoods[i] = 0.0
@@ -259,11 +262,9 @@ def _estimate(marks: Array, best: int, likelihoods: Array, pixels: Array) -> tup
     """The cluster's barycentre, moved onto the middle of its line."""
     u, v, total = 0.0, 0.0, 0.0
     for i in range(len(likelihoods)):
-        u, v, total = (
-            u + likelihoods[i] * pixels[i, 0],
-            v + likelihoods[i] * pixels[i, 1],
-            total + likelihoods[i],
-        )
+        u += likelihoods[i] * pixels[i, 0]
+        v += likelihoods[i] * pixels[i, 1]
+        total += likelihoods[i]
     mark = marks[best]
     along = (v / total - mark.y) * mark.nx - (u / total - mark.x) * mark.ny
     along = min(max(along, -1.0), 1.0)

@@ -15,6 +15,7 @@ TOLERANCE_PX = 0.5
 """Of the polygonal approximation."""
 LONGEST_SIDE_PX = 50.0
 LONGEST_COAST_PX = 40.0
+LONGEST_STEP_PX, LONGEST_STEP_WIDTHS = 6.5, 0.4  # Added together. A longer step has crossed a gap.
 MOST_TRACKS = 100
 
 
@@ -33,6 +34,10 @@ class Trace:
 
     def __getitem__(self, part: slice) -> "Trace":
         return Trace(self.samples[part], self.view)
+
+    def index_at(self, station: float) -> int:
+        """Of the first sample at least this many metres along, or else the last."""
+        return min(int(self.stations.searchsorted(station)), len(self) - 1)
 
     @property
     def widths(self) -> Array:
@@ -55,7 +60,8 @@ class Trace:
     def fill(self) -> float:
         """The share of its length that is not gaps."""
         steps = np.diff(self.pixel_stations)
-        return float(steps[steps < 6.5 + 0.4 * self.widths[1:]].sum() / (self.pixel_length + 1e-9))
+        painted = steps < LONGEST_STEP_PX + LONGEST_STEP_WIDTHS * self.widths[1:]
+        return float(steps[painted].sum() / (self.pixel_length + 1e-9))
 
     @property
     def confidence(self) -> float:
@@ -127,6 +133,7 @@ def _subdivided(corners: Points) -> Points:
 
 @compiled
 def _measure(samples: Array, to_ground: Array) -> Array:
+    """A row for each sample: pixel, ground point, tangent, scale, station and pixel station."""
     count = len(samples)
     table = np.zeros((count, 9))
     for i in range(count):
@@ -159,8 +166,7 @@ def traces_of(tracks: list[Array], chosen: Array, marks: Array, view: TopView) -
         sides = (supporting["lighter"], supporting["darker"])
         whole = Trace(np.array(columns + sides, float).T, view)
         cuts = (np.flatnonzero(np.diff(whole.pixel_stations) > LONGEST_COAST_PX) + 1).tolist()
-        parts = [whole[a:b] for a, b in pairwise([0, *cuts, len(whole)]) if b - a > 1] if cuts else [whole]
-        traces += parts
+        traces += [whole[a:b] for a, b in pairwise([0, *cuts, len(whole)]) if b - a > 1] if cuts else [whole]
     return traces
 
 
