@@ -14,7 +14,7 @@ WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 FRACTION_BITS = 4
 FARTHEST_PIXEL = 30_000
-DASH_LENGTH = 14
+DASH_LENGTH, TEXT_STROKE = 14, 1.4
 
 
 def marker_color(color: Color, alpha: float = 1.0) -> tuple[float, float, float, float]:
@@ -71,13 +71,13 @@ def draw_panel(image: Image, lines: Sequence[str], color: Color = WHITE) -> None
 def _draw_plate(image: Image, text: str, left: int, top: int, color: Color) -> None:
     width, height = _plate_size(image, text)
     image[top : top + height, left : left + width] //= 3
-    origin = (left + height // 4, top + height * 3 // 4)
-    cv2.putText(image, text, origin, FONT, _font_scale(image), color, _thickness(image, 1.4), cv2.LINE_AA)
+    origin, thickness = (left + height // 4, top + height * 3 // 4), _thickness(image, TEXT_STROKE)
+    cv2.putText(image, text, origin, FONT, _font_scale(image), color, thickness, cv2.LINE_AA)
 
 
 def _plate_size(image: Image, text: str) -> tuple[int, int]:
     height = round(44 * _font_scale(image))
-    (width, _), _ = cv2.getTextSize(text, FONT, _font_scale(image), _thickness(image, 1.4))
+    (width, _), _ = cv2.getTextSize(text, FONT, _font_scale(image), _thickness(image, TEXT_STROKE))
     return width + height // 2, height
 
 

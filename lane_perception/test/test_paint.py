@@ -20,11 +20,11 @@ YELLOW_ON_THE_LEFT_SEED = 0
 def read(seed, weather="clear", change=lambda image: image):
     """Pairs of the truth and the reading of each ego boundary, after two seconds without a camera."""
     pipeline = ScriptedPipeline()
-    for shot in road_drive(CAMERA, seed, seconds=2, fps=10, weather=weather).frames():
-        found = [Detection(points, 0.9) for _, points, _ in shot.boundaries]
-        result = pipeline.update(Frame(change(shot.image), shot.stamp), found)
-    ego = [boundary for boundary, _, _ in shot.boundaries if abs(shot.position(boundary)) == 1]
-    return [(boundary, result.at(shot.position(boundary))) for boundary in ego]
+    for frame in road_drive(CAMERA, seed, seconds=2, fps=10, weather=weather).frames():
+        found = [Detection(points, 0.9) for _, points, _ in frame.boundaries]
+        result = pipeline.update(Frame(change(frame.image), frame.stamp), found)
+    ego = [boundary for boundary, _, _ in frame.boundaries if abs(frame.position(boundary)) == 1]
+    return [(boundary, result.at(frame.position(boundary))) for boundary in ego]
 
 
 def test_marking_and_colour_are_read_in_every_weather():

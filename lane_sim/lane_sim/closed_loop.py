@@ -52,7 +52,8 @@ def keep_lane(
     centre = track.road.centre
     vehicle = SimulatedVehicle(centre.pose_at(START_STATION_M), START_SPEED)
     room = (track.road.lane_width - vehicle.chassis.vehicle_width) / 2
-    renderer, image = camera and Renderer(camera, track.look), np.zeros((1, 1, 3), np.uint8)
+    renderer = Renderer(camera, track.look) if camera else None
+    image = np.zeros((1, 1, 3), np.uint8)
     rng, gust, memory = np.random.default_rng(seed), 0.0, math.exp(-FRAME_PERIOD_S / GUST_TIME_S)
     station, scenery_station, scenery, offsets = START_STATION_M, -math.inf, track.world, []
     ending: Ending = "held"
@@ -86,12 +87,8 @@ def _nearby(world: World, pose: Pose) -> World:
     middle = pose.to_world(np.array([SIGHT_M / 2, 0.0]))
 
     def near(points: Points) -> Array:
-        return (
-            np.square(points[:, 0] - middle[0]) + np.square(points[:, 1] - middle[1]) < (0.75 * SIGHT_M) ** 2
-        )
+        return np.square(points[:, :2] - middle).sum(axis=1) < (0.75 * SIGHT_M) ** 2
 
-    surfaces = [
-        Surface(surface.quads[near(surface.quads[:, 0])], surface.material) for surface in world.surfaces
-    ]
+    surfaces = [Surface(each.quads[near(each.quads[:, 0])], each.material) for each in world.surfaces]
     boxes = [world.boxes[i] for i in np.flatnonzero(near(world.box_table))]
     return World(world.ground, surfaces, boxes, world.lamps)

@@ -16,8 +16,7 @@ from lane_sim.roads.tracks import START_STATION_M, DrivingTrack
 from lane_sim.vehicle import SimulatedVehicle
 
 CRUISE_SPEED = 12.0
-CORNERING = 2.2
-"""m/s² of lateral acceleration."""
+CORNERING_M_S2 = 2.2
 BRAKING_PREVIEW_M = 30.0
 STEP_S, STEPS_PER_ROW = 0.1, 5
 ROWS_PER_PUSH = 6
@@ -44,7 +43,7 @@ class Expert(NamedTuple):
         angle = math.atan(2 * vehicle.chassis.wheelbase * aside / (ahead**2 + aside**2))
         preview = station + np.linspace(0, BRAKING_PREVIEW_M, 8)
         sharpest = np.abs(np.interp(preview, self.centre.stations, self.centre.curvatures)).max()
-        return angle, min(CRUISE_SPEED, math.sqrt(CORNERING / max(sharpest, 1e-9)))
+        return angle, min(CRUISE_SPEED, math.sqrt(CORNERING_M_S2 / max(sharpest, 1e-9)))
 
 
 def demonstrate(
@@ -53,10 +52,8 @@ def demonstrate(
     """Drive with two more cameras, `side_camera` metres to each side. Now and then the vehicle is pushed off
     its line, since a network that has only seen good driving cannot recover from its own mistakes."""
     centre, renderer = track.road.centre, Renderer(camera, track.look)
-    expert, vehicle = (
-        Expert(centre, look_ahead),
-        SimulatedVehicle(centre.pose_at(START_STATION_M), CRUISE_SPEED),
-    )
+    expert = Expert(centre, look_ahead)
+    vehicle = SimulatedVehicle(centre.pose_at(START_STATION_M), CRUISE_SPEED)
     for row in range(rows):
         if row % ROWS_PER_PUSH == ROWS_PER_PUSH - 1:
             offset, heading = rng.uniform(-1, 1, 2) * (LARGEST_PUSH_M, LARGEST_PUSH_RAD)

@@ -62,6 +62,5 @@ def make_scenario(settings: ScenarioSettings) -> Scenario:
     track = make_track(settings.world, settings.seed, settings.length)
     width = track.road.lane_width
     wheel_on_line = (width - CAR.vehicle_width) / 2
-    return Scenario(
-        track.world, track.look, CAR_CAMERA.resized(*size), track.road.centre, width, wheel_on_line
-    )
+    camera = CAR_CAMERA.resized(*size)
+    return Scenario(track.world, track.look, camera, track.road.centre, width, wheel_on_line)

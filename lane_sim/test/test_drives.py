@@ -13,12 +13,12 @@ CAMERA = Camera.from_fov((160, 90), fov_deg=80, height=1.4, pitch_deg=4)
 def test_the_truth_agrees_with_the_path_through_a_lane_change(seed):
     drive = road_drive(CAMERA, seed, seconds=14, fps=10, manoeuvre="lane_change")
     numberings = set()
-    for shot, following in pairwise(drive.frames()):
-        ahead, aside = shot.pose.to_vehicle(np.array(following.pose[:2]))
+    for frame, following in pairwise(drive.frames()):
+        ahead, aside = frame.pose.to_vehicle(np.array(following.pose[:2]))
         assert abs(aside / ahead) < 0.015  # The vehicle goes where it points.
-        sides = {shot.position(boundary): boundary.offsets[0] for boundary in drive.road.boundaries}
-        offset = drive.road.centre.locate(shot.pose)[1] - (sides[1] + sides[-1]) / 2
-        assert shot.state.lateral_offset == pytest.approx(offset, abs=0.01)
+        sides = {frame.position(boundary): boundary.offsets[0] for boundary in drive.road.boundaries}
+        offset = drive.road.centre.locate(frame.pose)[1] - (sides[1] + sides[-1]) / 2
+        assert frame.state.lateral_offset == pytest.approx(offset, abs=0.01)
         numberings.add(tuple(sides))
     assert len(numberings) == 2
 
@@ -26,7 +26,7 @@ def test_the_truth_agrees_with_the_path_through_a_lane_change(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_drift_crosses_a_line_and_centred_driving_does_not(seed):
     for manoeuvre, crosses in ("drift", True), ("centred", False):
-        states = [shot.state for shot in road_drive(CAMERA, seed, 8, 10, manoeuvre).frames()]
+        states = [frame.state for frame in road_drive(CAMERA, seed, 8, 10, manoeuvre).frames()]
         assert any(abs(state.lateral_offset) + 0.9 > state.width / 2 for state in states) == crosses
 
 

@@ -53,10 +53,10 @@ def test_the_expert_keeps_close_to_the_middle_of_a_winding_track():
 
 def test_demonstrations_include_recoveries_and_a_left_camera_on_the_left():
     track, camera = make_track("gentle", 0, 400), CAR_CAMERA.resized(96, 54)
-    shots = list(demonstrate(track, camera, 12, np.random.default_rng(0), 12.0, 0.5))
-    assert abs(shots[0].steering_angle) < 1e-3 < abs(shots[5].steering_angle - shots[4].steering_angle)
+    samples = list(demonstrate(track, camera, 12, np.random.default_rng(0), 12.0, 0.5))
+    assert abs(samples[0].steering_angle) < 1e-3 < abs(samples[5].steering_angle - samples[4].steering_angle)
     # From further left, the near ground lies further right.
-    centre, left, _ = (image[36].astype(float) for image in shots[0].images)
+    centre, left, _ = (image[36].astype(float) for image in samples[0].images)
     errors = [np.abs(np.roll(centre, shift, axis=0) - left)[10:-10].mean() for shift in range(-8, 9)]
     assert np.argmin(errors) - 8 >= 4
 

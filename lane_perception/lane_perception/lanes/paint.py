@@ -32,6 +32,7 @@ SOLID_COVERAGE = 0.89
 YELLOW_LACKS, YELLOW_LACKS_BESIDE_ROAD = 0.12, 0.065
 MEMORY_S = 1.5
 HYSTERESIS = 0.2
+BARE_EVIDENCE = -0.6  # A dashed line shows no paint in some frames, so those count for less.
 
 ALONG = np.linspace(0.0, 1.0, SAMPLES_ALONG, dtype=np.float32)
 ACROSS = np.linspace(-STRIP_HALF_WIDTH, STRIP_HALF_WIDTH, SAMPLES_ACROSS, dtype=np.float32)
@@ -77,8 +78,7 @@ class Paint:
     def read(self, image: Image, points: Points, horizon: float, now: float) -> None:
         kept, self.read_at = math.exp((self.read_at - now) / MEMORY_S), now
         coverage, yellowness = measure_paint(_straightened(image, points, horizon))
-        # A dashed line shows no paint in some frames, so those count for less.
-        self._surface.add(-0.6 if coverage is None else 1.0, kept)
+        self._surface.add(BARE_EVIDENCE if coverage is None else 1.0, kept)
         if coverage is not None:
             self._marking.add((coverage - SOLID_COVERAGE) / (1 - SOLID_COVERAGE), kept)
         if yellowness is not None:
@@ -95,10 +95,8 @@ def measure_paint(strip: Image) -> tuple[float | None, float | None]:
     ridges, strip = np.maximum(both[..., 0], both[..., 1])[clear], strip[clear]
     middle = int((ridges.sum(axis=0) * NEAR_THE_MIDDLE).argmax())
     first = max(middle - WANDER_SAMPLES, 0)
-    along, across = (
-        np.arange(len(ridges)),
-        ridges[:, first : middle + WANDER_SAMPLES + 1].argmax(axis=1) + first,
-    )
+    along = np.arange(len(ridges))
+    across = ridges[:, first : middle + WANDER_SAMPLES + 1].argmax(axis=1) + first
     peaks = ridges[along, across]
     ranked = sorted(peaks.tolist())
     if len(ranked) < SAMPLES_ALONG / 3 or ranked[-3] < FAINTEST_PAINT:

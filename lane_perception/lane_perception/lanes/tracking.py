@@ -28,6 +28,10 @@ MATCH_GATE = 0.6
 FOLLOW_AT_ONCE = 0.4
 SIDE_HYSTERESIS = 0.04
 CLEARLY_APART = 1.0
+DOUBLE_COST = 0.5  # In gates. A track this near a detection that another track took is its double.
+LEAST_SLOPE_SPREAD = 0.25  # The slopes' sum of squares, below which lines are too parallel to meet.
+# How far the horizon lies above the end of the lines, in image heights.
+LOWEST_HORIZON, USUAL_HORIZON, HIGHEST_HORIZON = 0.01, 0.04, 0.25
 
 
 @dataclass(eq=False)
@@ -92,7 +96,7 @@ class LaneTracker:
         columns = _on_rows([t.points for t in self._tracks] + [d.points for d in detections], rows)
         count = len(self._tracks)
         residuals = columns[count:] - (columns[:count] + self._shift(rows, elapsed))[:, None]
-        shared = residuals == residuals
+        shared = ~np.isnan(residuals)
         residuals[~shared] = 0.0
         # One camera height sideways is as many pixels as a row is below the horizon.
         scale = shared @ np.maximum(rows - self.horizon, 1.0) + 1e-9
@@ -116,18 +120,15 @@ class LaneTracker:
             sums = (weights.ravel() @ table.reshape(-1, len(rows)) for table in (residuals, shared))
             (level, slope), gain = _line_through(rows, *sums), _motion_gain(elapsed)
             self._motion = self._motion[0] + gain * level, self._motion[1] + gain * slope
-        # A track that lost its detection to a neighbour was a double of that neighbour.
-        self._tracks = [
-            t for t, own in zip(self._tracks, costs, strict=True) if not (t.unseen_for and min(own) < 0.5)
-        ]
+        nearest = zip(self._tracks, map(min, costs.tolist()), strict=True)
+        self._tracks = [track for track, cost in nearest if not (track.unseen_for and cost < DOUBLE_COST)]
         return {found for _, found in pairs}
 
     def _numbered(self, tracks: list[BoundaryTrack], rows: Array, own_slope: float) -> list[BoundaryTrack]:
         slopes = [near_slope(track.points) for track in tracks]
-        left = sum(
-            slope < own_slope + SIDE_HYSTERESIS * ((track.position > 0) - (track.position < 0))
-            for track, slope in zip(tracks, slopes, strict=True)
-        )
+        # A line must pass clearly under the vehicle before it changes sides.
+        margins = [math.copysign(SIDE_HYSTERESIS, t.position) if t.position else 0.0 for t in tracks]
+        left = sum(slope < own_slope + margin for slope, margin in zip(slopes, margins, strict=True))
         ordered = [tracks[i] for i in _left_to_right([track.points for track in tracks], slopes, rows)]
         for index, track in enumerate(ordered):
             track.position = left - index if index < left else left - index - 1
@@ -145,16 +146,14 @@ def near_slope(points: Points) -> float:
 def find_horizon(lines: Sequence[Points], height: int) -> float:
     """The row on which the near parts of the lines meet; with only one line, a little above its end."""
     top = min(line.item(-1, 1) for line in lines)
-    slopes = [near_slope(line) for line in lines]
-    intercepts = [
-        line.item(0, 0) - slope * line.item(0, 1) for line, slope in zip(lines, slopes, strict=True)
-    ]
+    starts, slopes = [line[0].tolist() for line in lines], [near_slope(line) for line in lines]
+    intercepts = [x - slope * y for (x, y), slope in zip(starts, slopes, strict=True)]
     mean = sum(slopes) / len(slopes)
     spread = sum((slope - mean) ** 2 for slope in slopes)
-    if spread < 0.25:
-        return top - 0.04 * height
+    if spread < LEAST_SLOPE_SPREAD:
+        return top - USUAL_HORIZON * height
     row = -sum((slope - mean) * x for slope, x in zip(slopes, intercepts, strict=True)) / spread
-    return min(max(row, top - 0.25 * height), top - 0.01 * height)
+    return min(max(row, top - HIGHEST_HORIZON * height), top - LOWEST_HORIZON * height)
 
 
 def _motion_gain(elapsed: float) -> float:
@@ -188,11 +187,7 @@ def _left_to_right(lines: Sequence[Points], slopes: Sequence[float], rows: Array
     if all(slopes[right] - slopes[left] > CLEARLY_APART for left, right in pairwise(by_slope)):
         return by_slope
     columns = _on_rows(lines, rows)
-    apart = columns[:, None] - columns
-    apart[apart != apart] = 0.0
-    leads = apart.sum(axis=2).tolist()
-    ranks = [
-        sum((lead or slope - other) > 0 for lead, other in zip(line, slopes, strict=True))
-        for line, slope in zip(leads, slopes, strict=True)
-    ]
-    return sorted(range(len(lines)), key=ranks.__getitem__)
+    to_the_right = np.nansum(columns[:, None] - columns, axis=2)
+    # Two lines without a row in common are ordered by their slopes after all.
+    to_the_right = np.where(to_the_right == 0, np.subtract.outer(slopes, slopes), to_the_right)
+    return np.argsort(np.count_nonzero(to_the_right > 0, axis=1), kind="stable").tolist()

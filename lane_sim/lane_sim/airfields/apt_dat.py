@@ -39,7 +39,7 @@ UNPAVED_SURFACES = {3, 4, 5, 12, 13, 14, 15}
 CONCRETE_SURFACES = {2, *range(50, 58)}
 LARGEST_EXTENT_M = 30_000.0
 MOST_NODES = 200_000
-SHORTEST_ROUTE_M = 60.0
+SHORTEST_ROUTE_M, BLUE_SPACING_M, GREEN_SPACING_M = 60.0, 30.0, 15.0
 WGS84_RADIUS_M, WGS84_ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669438
 
 
@@ -100,8 +100,10 @@ class _Reader:
         control = self._place(row[3], row[4]) if curved else place
         self.chain.append(_Node(place, control, frozenset(map(int, row[5 if curved else 3 :]))))
         if row[0] in LAST_ROWS:
-            chain, self.chain = self.chain + self.chain[:1] * (row[0] in RING_ROWS), []
-            self._add_chain([(a.codes, _span(a, b)) for a, b in pairwise(chain)])
+            if row[0] in RING_ROWS:
+                self.chain.append(self.chain[0])
+            self._add_chain([(a.codes, _span(a, b)) for a, b in pairwise(self.chain)])
+            self.chain = []
 
     def _add_chain(self, spans: list[tuple[frozenset[int], Points]]) -> None:
         spans = [(codes, points) for codes, points in spans if arc_lengths(points)[-1] > 0.01]
@@ -114,14 +116,14 @@ class _Reader:
     def _add_line(self, codes: frozenset[int], line: Points) -> None:
         for code in sorted(codes):
             bordered = BORDERED < code < BORDERED + 10
-            kinds = PAINT.get(code - BORDERED * bordered, ())
+            kinds = PAINT.get(code - BORDERED if bordered else code, ())
             if kinds == ("edge",) and codes & CENTRE_LIGHTS:  # Authors use the double line as a bold one.
                 kinds = ("centre",)
             self.markings += [Marking(kind, line, bordered) for kind in kinds]
         if BLUE_LIGHTS in codes:
-            self.beacons.append(spaced_along(line, 30.0))
+            self.beacons.append(spaced_along(line, BLUE_SPACING_M))
         if codes & CENTRE_LIGHTS:
-            self.green_lights.append(spaced_along(line, 15.0))
+            self.green_lights.append(spaced_along(line, GREEN_SPACING_M))
 
     def _place(self, latitude_text: str, longitude_text: str) -> Points:
         """Metres east and north of the airport's first point."""
@@ -186,8 +188,9 @@ def _airport_rows(path: Path, wanted: str | None) -> Iterator[tuple[int, list[st
 
 def _span(start: _Node, end: _Node) -> Points:
     """Straight, or a Bézier curve with a control point for each curved end."""
-    controls = [start.control] * bool(np.any(start.control != start.place))
-    controls += [2 * end.place - end.control] * bool(np.any(end.control != end.place))
+    controls = [start.control] if np.any(start.control != start.place) else []
+    if np.any(end.control != end.place):
+        controls.append(2 * end.place - end.control)
     hull = np.array([start.place, *controls, end.place])
     degree = len(hull) - 1
     t = np.linspace(0, 1, int(np.clip(arc_lengths(hull)[-1] / 1.5, 4, 100)) if controls else 2)[:, None]

@@ -12,7 +12,7 @@ from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
 from lane_core.polylines import arc_lengths, points_at
 from lane_core.pose import Pose
-from lane_sim.airfields.layout import Airfield, Marking, random_airfield
+from lane_sim.airfields.layout import Airfield, random_airfield
 from lane_sim.airfields.scenery import airfield_world, own_aircraft
 from lane_sim.rendering.looks import Weather, random_look
 from lane_sim.rendering.renderer import Renderer
@@ -24,7 +24,8 @@ GUIDES = ("centre", "broken")
 JPEG_QUALITY = 90
 TRUTH_RANGE_M = 400.0
 SAMPLE_SPACING_PX = 2.0
-CURVE_RADIUS_M = 200.0
+FINE_STEP_M, FINE_STEPS_PER_COARSE = 0.05, 20
+CURVE_RADIUS_M, CHORD_M = 200.0, 3.0
 VISIBLE_NOISES, VISIBLE_LEVELS = 3.0, 6.0
 """In fog and at night, paint or a light is visible if it changes a pixel by both of these."""
 
@@ -106,31 +107,29 @@ def _around(airfield: Airfield, pose: Pose) -> Airfield:
     def near(points: Points) -> Array:
         return np.hypot(points[:, 0] - pose.x, points[:, 1] - pose.y) < 2 * TRUTH_RANGE_M
 
-    markings: list[Marking] = [marking for marking in airfield.markings if near(marking.points).any()]
-    beacons, green = airfield.beacons, airfield.green_lights
-    return replace(
-        airfield, markings=markings, beacons=beacons[near(beacons)], green_lights=green[near(green)]
-    )
+    markings = [marking for marking in airfield.markings if near(marking.points).any()]
+    beacons, green = (lights[near(lights)] for lights in (airfield.beacons, airfield.green_lights))
+    return replace(airfield, markings=markings, beacons=beacons, green_lights=green)
 
 
 def _line_truth(camera: Camera, lines: list[Points], visible: Array) -> LineTruth:
     rows = [np.empty((0, 6))]
     for line in lines:
-        stations = np.arange(0, arc_lengths(line)[-1], 0.05)
-        coarse = camera.sees(camera.to_image(points_at(line, stations[::20])))
-        stations = stations[np.repeat(np.convolve(coarse, [1, 1, 1])[1:-1] > 0, 20)[: len(stations)]]
-        ground, behind, ahead = (points_at(line, stations + shift) for shift in (0.0, -3.0, 3.0))
+        stations = np.arange(0, arc_lengths(line)[-1], FINE_STEP_M)
+        coarse = camera.sees(camera.to_image(points_at(line, stations[::FINE_STEPS_PER_COARSE])))
+        nearly_seen = np.convolve(coarse, [1, 1, 1])[1:-1] > 0
+        stations = stations[np.repeat(nearly_seen, FINE_STEPS_PER_COARSE)[: len(stations)]]
+        ground, behind, ahead = (points_at(line, stations + shift) for shift in (0.0, -CHORD_M, CHORD_M))
         pixels = camera.to_image(ground)
         seen = np.flatnonzero(camera.sees(pixels) & (np.hypot(*ground.T) < TRUTH_RANGE_M))
         if len(seen) > 1:
             seen = seen[np.unique(arc_lengths(pixels[seen]) // SAMPLE_SPACING_PX, return_index=True)[1]]
             before, after = (ground - behind)[seen] @ (1, 1j), (ahead - ground)[seen] @ (1, 1j)
-            curvature = np.abs(np.angle(after * before.conj())) / 3.0
+            curvature = np.abs(np.angle(after * before.conj())) / CHORD_M
             rows.append(np.column_stack([pixels[seen], ground[seen], np.angle(before + after), curvature]))
     pixels, ground, headings, curvatures = np.split(np.vstack(rows), [2, 4, 5], axis=1)
-    return LineTruth(
-        pixels, ground, headings[:, 0], curvatures[:, 0] > 1 / CURVE_RADIUS_M, _look_up(visible, pixels)
-    )
+    curved = curvatures[:, 0] > 1 / CURVE_RADIUS_M
+    return LineTruth(pixels, ground, headings[:, 0], curved, _look_up(visible, pixels))
 
 
 def _look_up(mask: Array, pixels: Points) -> Array:

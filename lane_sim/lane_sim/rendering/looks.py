@@ -22,16 +22,13 @@ def random_look(rng: Generator, weather: Weather = "clear") -> Look:
         return Look(dark, dark, moon, headlights=rng.uniform(12, 35), blur=0.5, noise=rng.uniform(2, 5))
     if weather == "dusk":
         light = varied((0.36, 0.42, 0.52), 0.7, 1.3)
-        return Look(
-            varied((120, 80, 70)), varied((100, 140, 200)), light, blur=0.5, noise=rng.uniform(1.5, 4)
-        )
+        sky, haze = varied((120, 80, 70)), varied((100, 140, 200))
+        return Look(sky, haze, light, blur=0.5, noise=rng.uniform(1.5, 4))
     if weather == "fog":
         return Look(grey, grey, varied((0.85, 0.85, 0.85)), visibility=rng.uniform(90, 400), **sensor)
     if weather in ("overcast", "wet"):
         wetness = rng.uniform(0.3, 0.8) * (weather == "wet")
         return Look(grey, grey, varied((0.8, 0.8, 0.8)), rng.uniform(600, 4000), wetness=wetness, **sensor)
-    shade = {
-        "shadow_cover": rng.uniform(0.1, 0.5) * (weather == "shadows"),
-        "shadow_depth": rng.uniform(0.3, 0.7),
-    }
-    return Look(varied((230, 175, 125)), varied((230, 220, 210)), white, **shade, **sensor)
+    cover, depth = rng.uniform(0.1, 0.5) * (weather == "shadows"), rng.uniform(0.3, 0.7)
+    sky, haze = varied((230, 175, 125)), varied((230, 220, 210))
+    return Look(sky, haze, white, shadow_cover=cover, shadow_depth=depth, **sensor)

@@ -164,12 +164,7 @@ def fill_ground(canvas: Array, textures: Array, material: Array) -> None:
 
 @compiled
 def light_ground(
-    image: Array,
-    canvas: Array,
-    textures: Array,
-    lighting: Array,
-    daylight: Array,
-    shadow: tuple[float, float],
+    image: Array, canvas: Array, textures: Array, lighting: Array, daylight: Array, shadow: tuple[float, ...]
 ) -> None:
     """Add the lit ground to an image that holds sky and fog. `lighting` is transmission and headlights."""
     threshold, depth = shadow
@@ -216,6 +211,5 @@ def paint_lamps(
                 core = min(max(radius + 0.5 - distance, 0.0), 1.0) * min(1.0, 2.0 * radius)
                 alpha = alphas[index] * max(core, glow * math.exp(-((distance / halo) ** 2)))
                 for channel in range(3):
-                    image[row, column, channel] += (
-                        colors[index, channel] - image[row, column, channel]
-                    ) * alpha
+                    change = colors[index, channel] - image[row, column, channel]
+                    image[row, column, channel] += change * alpha

@@ -43,7 +43,7 @@ class Renderer:
         down = ((np.arange(height) - lens.cy) / lens.fy).astype(np.float32)[:, None]
         forward, left, up = (a * across + (b * down + c) for a, b, c in mount.rotation.tolist())
         ground_share = np.clip(0.5 - up * np.float32(lens.fy), 0, 1)
-        self._first_row = min(int(np.argmax(np.append(ground_share.any(axis=1), True))), height - 1)
+        self._first_row = int(min(np.flatnonzero(ground_share.any(axis=1)), default=height - 1))
         below = np.s_[self._first_row :]
         reach = mount.height / np.maximum(-up[below], mount.height / FARTHEST_M)
         ahead, aside = forward[below] * reach, left[below] * reach
@@ -154,13 +154,11 @@ class Renderer:
         if backdrop is not None:
             rows = max(self._first_row, 1)
             stretched = cv2.resize(backdrop, (width, rows))
-            return cv2.copyMakeBorder(stretched, 0, height - rows, 0, 0, cv2.BORDER_REFLECT).astype(
-                np.float32
-            )
+            padded = cv2.copyMakeBorder(stretched, 0, height - rows, 0, 0, cv2.BORDER_REFLECT)
+            return padded.astype(np.float32)
         clear = np.clip(elevation * 3, 0, 1) * min(1.0, self.look.visibility / 2000)
-        return cv2.merge(
-            [low + clear * (high - low) for low, high in zip(self.look.haze, self.look.sky, strict=True)]
-        )
+        channels = zip(self.look.haze, self.look.sky, strict=True)
+        return cv2.merge([low + clear * (high - low) for low, high in channels])
 
 
 def _pinhole_behind(camera: Camera) -> tuple[Camera, Array | None]:

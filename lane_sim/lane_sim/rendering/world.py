@@ -119,10 +119,9 @@ def dashes(line: Points, width: float, length: float, gap: float, phase: float =
     starts = np.arange(phase % (length + gap) - length - gap, total, length + gap)
     stations = np.clip(starts[:, None] + np.linspace(0, length, math.ceil(length / 1.5) + 1), 0, total)
     half = left_normals(line) * (width / 2)
-    sides = [
-        np.stack([np.interp(stations, lengths, axis) for axis in (line + sign * half).T], axis=-1)
-        for sign in (1, -1)
-    ]
-    left, right = sides
+    left, right = (
+        np.stack([np.interp(stations, lengths, axis) for axis in side.T], axis=-1)
+        for side in (line + half, line - half)
+    )
     quads = np.stack([right[:, :-1], right[:, 1:], left[:, 1:], left[:, :-1]], axis=2)
     return quads[np.diff(stations) > 0]

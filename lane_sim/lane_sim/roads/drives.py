@@ -77,8 +77,8 @@ class Drive:
         for index, offset in enumerate(self.offsets.tolist()):
             stamp, heading = index / self.fps, math.atan2(sideways[index], self.speed)
             station = START_STATION_M + self.speed * stamp
-            curvature = float(np.interp(station, centre.stations, centre.curvatures))
-            state = LaneState(True, math.remainder(offset, width), heading, curvature, width)
+            in_lane = math.remainder(offset, width)
+            state = LaneState(True, in_lane, heading, centre.curvature_at(station), width)
             yield DriveFrame(self, index, stamp, centre.pose_at(station, offset, heading), state)
 
 
@@ -96,10 +96,11 @@ def road_drive(
     lanes = int(rng.integers(2, 5))
     own_lane, yellow = int(rng.integers(lanes)), bool(rng.random() < 0.5)
     times = np.arange(round(seconds * fps)) / fps
-    offsets = sum(
+    weave = sum(
         rng.uniform(0.04, 0.12) * np.sin(math.tau * (times / period + rng.random()))
         for period in (rng.uniform(6, 10), rng.uniform(13, 25))
-    ) + _excursion(rng, times, manoeuvre, width, towards_left=own_lane >= lanes / 2)
+    )
+    offsets = weave + _excursion(rng, times, manoeuvre, width, towards_left=own_lane >= lanes / 2)
     look = random_look(rng, weather)
     centre = random_centre_line(rng, speed * seconds + ROAD_BEYOND_END_M, speed**2 / CORNERING_M_S2)
     road = Road.along(centre, lanes, own_lane, width, yellow)

@@ -18,6 +18,7 @@ STATION_SPACING_M = 2.0
 LABEL_RANGE_M = 120.0
 # A lane this narrow, as a fraction of the image's width, is too far away to make out.
 NARROWEST_LANE = 0.03
+SHORTEST_LABEL_SHARE, LABEL_POINTS = 0.04, 48  # The share is of the image's width.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,9 @@ class CentreLine:
         x, y, yaw = (float(np.interp(station, self.stations, v)) for v in (*self.points.T, self.headings))
         return Pose(x - offset * math.sin(yaw), y + offset * math.cos(yaw), yaw + heading)
 
+    def curvature_at(self, station: float) -> float:
+        return float(np.interp(station, self.stations, self.curvatures))
+
     def locate(self, pose: Pose) -> tuple[float, float]:
         """The station and leftward offset of a pose: the inverse of `pose_at`."""
         station = float(self.stations[self._tree.query(pose[:2])[1]])
@@ -73,9 +77,7 @@ class CentreLine:
     def state_at(self, pose: Pose, width: float = 0.0) -> LaneState:
         station, offset = self.locate(pose)
         heading = math.remainder(pose.yaw - self.pose_at(station).yaw, math.tau)
-        return LaneState(
-            True, offset, heading, float(np.interp(station, self.stations, self.curvatures)), width
-        )
+        return LaneState(True, offset, heading, self.curvature_at(station), width)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,8 +146,8 @@ class Road:
             rising = np.diff(pixels[:, 1], append=-np.inf) < 0
             for run in true_runs(camera.sees(pixels) & rising)[:1]:
                 length = arc_lengths(pixels[run])
-                if length[-1] > 0.04 * lens.width:
-                    kept = np.unique(np.searchsorted(length, np.linspace(0, length[-1], 48)))
+                if length[-1] > SHORTEST_LABEL_SHARE * lens.width:
+                    kept = np.unique(np.searchsorted(length, np.linspace(0, length[-1], LABEL_POINTS)))
                     visible.append((boundary, pixels[run][kept], ground[run][kept]))
         return visible
 

@@ -28,9 +28,8 @@ def tinted(rng: Generator, color: Color, gain: float = 1.0, spread: float = 0.04
 def road_world(road: Road, rng: Generator, roughness: float = 0.3) -> World:
     """`roughness`, from 0 to 1, is how worn, patched and oddly painted the road may be."""
     grey = rng.uniform(55, 120 + 50 * roughness)
-    asphalt = Material(
-        tinted(rng, (grey, grey, grey), spread=0.025), *rng.uniform(0.01, 0.05 + 0.05 * roughness, 2)
-    )
+    color = tinted(rng, (grey, grey, grey), spread=0.025)
+    asphalt = Material(color, *rng.uniform(0.01, 0.05 + 0.05 * roughness, 2))
     left = road.boundaries[0].offsets + rng.choice([0.25, 0.6, 1.2, 3.0]) * rng.uniform(0.8, 1.3)
     right = road.boundaries[-1].offsets - rng.choice([0.25, 0.6, 1.2, 3.0]) * rng.uniform(0.8, 1.3)
     surfaces = [Surface(band(road.centre.shifted(left), road.centre.shifted(right)), asphalt)]
@@ -93,38 +92,33 @@ def _roadside(road: Road, rng: Generator, edge: Array, side: int) -> list[Box]:
     centre = road.centre
     boxes: list[Box] = []
 
-    def row(
-        gap: float, spacing: float, size: tuple[float, float, float, float], color: Color, jitter: float
-    ) -> None:
+    def row(gap: float, spacing: float, size: tuple[float, ...], color: Color, jitter: float = 0.0) -> None:
+        length, width, bottom, top = size
         stations = np.arange(rng.uniform(0, spacing), centre.stations[-1], spacing)
         scales = rng.uniform(1 - jitter, 1 + jitter, (len(stations), 2))
-        line = centre.shifted(edge + side * (gap + size[1] * (1 + jitter) / 2))
+        line = centre.shifted(edge + side * (gap + width * (1 + jitter) / 2))
         x, y, yaw = (np.interp(stations, centre.stations, v).tolist() for v in (*line.T, centre.headings))
-        shades = (
-            np.multiply(color, rng.normal(1, 0.02 + jitter / 3, (len(stations), 1))).clip(0, 255)
-        ).tolist()
+        gains = rng.normal(1, 0.02 + jitter / 3, (len(stations), 1))
+        shades = np.multiply(color, gains).clip(0, 255).tolist()
         for i, (wide, tall) in enumerate(scales.tolist()):
-            length, width, bottom, top = size
-            boxes.append(
-                Box(x[i], y[i], yaw[i], length * wide, width * wide, bottom, top * tall, tuple(shades[i]))
-            )
+            measures = length * wide, width * wide, bottom, top * tall
+            boxes.append(Box(x[i], y[i], yaw[i], *measures, tuple(shades[i])))
 
     concrete = tinted(rng, (170, 172, 175), rng.uniform(0.6, 1.3), 0.02)
     kind = rng.choice(["open", "rail", "barrier", "kerb", "fence"], p=[0.3, 0.25, 0.17, 0.2, 0.08])
     if kind == "rail":
-        row(0.3, 4.0, (4.2, 0.08, 0.45, 0.75), concrete, 0.0)
-        row(0.4, 4.0, (0.12, 0.12, 0.0, 0.7), tinted(rng, concrete, 0.6), 0.0)
+        row(0.3, 4.0, (4.2, 0.08, 0.45, 0.75), concrete)
+        row(0.4, 4.0, (0.12, 0.12, 0.0, 0.7), tinted(rng, concrete, 0.6))
     elif kind == "barrier":
-        row(0.0, 4.0, (4.2, 0.4, 0.0, rng.uniform(0.7, 1.3)), concrete, 0.0)
+        row(0.0, 4.0, (4.2, 0.4, 0.0, rng.uniform(0.7, 1.3)), concrete)
     elif kind == "kerb":
-        row(0.0, 4.0, (4.2, rng.choice([0.2, 2.0]), 0.0, 0.13), concrete, 0.0)
+        row(0.0, 4.0, (4.2, rng.choice([0.2, 2.0]), 0.0, 0.13), concrete)
     elif kind == "fence":
-        row(0.1, 4.0, (4.2, 0.05, 0.9, 1.0), concrete, 0.0)
-        row(0.1, 1.0, (0.06, 0.06, 0.0, 1.0), concrete, 0.0)
+        row(0.1, 4.0, (4.2, 0.05, 0.9, 1.0), concrete)
+        row(0.1, 1.0, (0.06, 0.06, 0.0, 1.0), concrete)
     if rng.random() < 0.5:
-        row(
-            rng.uniform(0.6, 2), rng.uniform(20, 50), (0.15, 0.15, 0.0, rng.choice([1.0, 8.0])), concrete, 0.0
-        )
+        gap, spacing, height = rng.uniform(0.6, 2), rng.uniform(20, 50), rng.choice([1.0, 8.0])
+        row(gap, spacing, (0.15, 0.15, 0.0, height), concrete)
     if rng.random() < 0.4:
         leaves = tinted(rng, (45, 85, 55), rng.uniform(0.6, 1.4), 0.12)
         row(rng.uniform(2, 9), rng.uniform(6, 25), (2.5, 2.5, 0.0, rng.uniform(1, 6)), leaves, 0.5)

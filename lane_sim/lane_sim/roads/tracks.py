@@ -20,7 +20,7 @@ OPENING_STRAIGHT_M = 30.0
 WIDEST_HEADING = math.radians(75)
 
 
-class Character(NamedTuple):
+class TrackStyle(NamedTuple):
     radii: tuple[float, float]
     """Metres, from the tightest bend to the widest."""
     transition: float
@@ -31,24 +31,24 @@ class Character(NamedTuple):
     weathers: tuple[Weather, ...]
 
 
-FAMILIES: dict[Family, Character] = {
+FAMILIES: dict[Family, TrackStyle] = {
     # A wide road through meadow and sand by a lake.
-    "gentle": Character(
-        (120, 600),
-        50,
-        200,
-        (2, 3),
-        ((70, 150, 95), (135, 185, 205), (165, 130, 80)),
-        ("clear", "overcast", "fog"),
+    "gentle": TrackStyle(
+        radii=(120, 600),
+        transition=50,
+        longest_straight=200,
+        lane_counts=(2, 3),
+        verges=((70, 150, 95), (135, 185, 205), (165, 130, 80)),
+        weathers=("clear", "overcast", "fog"),
     ),
     # A narrow road through forest, earth and rock.
-    "winding": Character(
-        (35, 150),
-        24,
-        60,
-        (1, 2, 2),
-        ((45, 85, 55), (65, 90, 115), (120, 122, 125)),
-        ("clear", "shadows", "shadows", "wet", "dusk"),
+    "winding": TrackStyle(
+        radii=(35, 150),
+        transition=24,
+        longest_straight=60,
+        lane_counts=(1, 2, 2),
+        verges=((45, 85, 55), (65, 90, 115), (120, 122, 125)),
+        weathers=("clear", "shadows", "shadows", "wet", "dusk"),
     ),
 }
 
@@ -62,33 +62,29 @@ class DrivingTrack:
 
 def make_track(family: Family, seed: int, length: float = 2000.0, roughness: float = 0.3) -> DrivingTrack:
     """An open road of `length` metres, which starts straight. Put the vehicle at START_STATION_M."""
-    character = FAMILIES[family]
+    style = FAMILIES[family]
     layout, scenery, weather = np.random.default_rng([list(FAMILIES).index(family), seed]).spawn(3)
-    lanes = int(layout.choice(character.lane_counts))
-    own_lane, lane_width, yellow = (
-        int(layout.integers(lanes)),
-        layout.uniform(3.4, 3.9),
-        layout.random() < 0.3,
-    )
-    road = Road.along(_centre_line(layout, character, length), lanes, own_lane, lane_width, yellow)
+    lanes = int(layout.choice(style.lane_counts))
+    own_lane, lane_width = int(layout.integers(lanes)), layout.uniform(3.4, 3.9)
+    yellow = layout.random() < 0.3
+    road = Road.along(_centre_line(layout, style, length), lanes, own_lane, lane_width, yellow)
     world = road_world(road, scenery, roughness)
-    verge = tinted(weather, character.verges[weather.integers(len(character.verges))], spread=0.1)
-    look = random_look(weather, character.weathers[weather.integers(len(character.weathers))])
+    verge = tinted(weather, style.verges[weather.integers(len(style.verges))], spread=0.1)
+    look = random_look(weather, style.weathers[weather.integers(len(style.weathers))])
     return DrivingTrack(road, replace(world, ground=replace(world.ground, color=verge)), look)
 
 
-def _centre_line(rng: Generator, character: Character, length: float) -> CentreLine:
+def _centre_line(rng: Generator, style: TrackStyle, length: float) -> CentreLine:
     """Straights and arcs joined by clothoids."""
     stations, curvatures, heading = [0.0, OPENING_STRAIGHT_M], [0.0, 0.0], 0.0
     while stations[-1] < length:
         turn = rng.uniform(-WIDEST_HEADING, WIDEST_HEADING) - heading
-        radius = math.exp(rng.uniform(*np.log(character.radii)))
-        arc = max(abs(turn) * radius - character.transition, 0.0)
-        curvature = turn / (arc + character.transition)
-        straight = max(rng.uniform(-0.3, 1) * character.longest_straight, 0.0)
-        stations += (
-            stations[-1] + np.cumsum([character.transition, arc, character.transition, straight])
-        ).tolist()
+        radius = math.exp(rng.uniform(*np.log(style.radii)))
+        arc = max(abs(turn) * radius - style.transition, 0.0)
+        curvature = turn / (arc + style.transition)
+        straight = max(rng.uniform(-0.3, 1) * style.longest_straight, 0.0)
+        lengths = [style.transition, arc, style.transition, straight]
+        stations += (stations[-1] + np.cumsum(lengths)).tolist()
         curvatures += [curvature, curvature, 0.0, 0.0]
         heading += turn
     return CentreLine.from_curvature(np.interp(np.arange(0, length, STATION_SPACING_M), stations, curvatures))

@@ -62,6 +62,5 @@ class Bridge:
             self._wait_until = time.monotonic() + PATIENCE_S if self._engaged else -math.inf
             self._clock.publish(Clock(clock=to_stamp(snapshot.time)))
             self._camera.publish(snapshot.image, snapshot.time)
-            self._odometry.publish(
-                odometry_message(snapshot.pose, snapshot.speed, snapshot.yaw_rate, snapshot.time)
-            )
+            odometry = odometry_message(snapshot.pose, snapshot.speed, snapshot.yaw_rate, snapshot.time)
+            self._odometry.publish(odometry)

@@ -46,9 +46,8 @@ class WorldNode(ManagedNode[W]):
         self._offset = self._speed = 0.0
         self._states = self.keep(self.create_publisher(LaneState, "truth/lane_state", 10))
         mount = mount_fields(self.scenario.camera.mount, camera_frame(self.get_namespace()))
-        self.keep(self.create_publisher(TFMessage, "/tf_static", LATCHED)).publish(
-            to_message(TFMessage, mount)
-        )
+        transforms = self.keep(self.create_publisher(TFMessage, "/tf_static", LATCHED))
+        transforms.publish(to_message(TFMessage, mount))
 
     def diagnose(self) -> Health:
         values = {"speed (m/s)": f"{self._speed:.1f}", "offset (m)": f"{self._offset:.2f}"}
