@@ -95,9 +95,8 @@ def _steer(steering: float, throttle: float, decimal_comma: bool = False) -> str
     """The simulator parses in its machine's locale. Zero is written without a mark, to suit any."""
     values = {"steering_angle": steering, "throttle": throttle}
     texts = {name: f"{min(max(value, -1), 1):.4f}" if value else "0" for name, value in values.items()}
-    return _event(
-        "steer", {name: text.replace(".", ",") if decimal_comma else text for name, text in texts.items()}
-    )
+    mark = "," if decimal_comma else "."
+    return _event("steer", {name: text.replace(".", mark) for name, text in texts.items()})
 
 
 def _event(name: str, data: dict[str, str]) -> str:

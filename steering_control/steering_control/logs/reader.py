@@ -103,7 +103,8 @@ def read_log(path: Path, steering_ratio: float = STEERING_RATIO) -> DrivingLog:
             f"{log}: none of its images is beside it or in IMG/, such as {entries[0].images[0]}"
         )
     centre = [
-        images[0] or log.parent / _parts(e.images[0])[1] for images, e in zip(found, entries, strict=True)
+        images[0] or log.parent / _parts(entry.images[0])[1]
+        for images, entry in zip(found, entries, strict=True)
     ]
     sides = [(images[1], images[2]) if len(images) == 3 else (None, None) for images in found]
     named = sum(bool(name) for entry in entries for name in entry.images[1:])
@@ -183,9 +184,8 @@ def _data_txt_entries(rows: list[Row], steering_ratio: float) -> Iterator[Entry]
             raise LanewayError(f"line {row.line} is not an image's name and an angle")
         name, whole, decimals, time = match.groups()
         degrees = number(f"{whole}.{decimals}" if decimals else whole, "angle", row.line)
-        yield Entry(
-            [name], _time(time or "", index * DATA_TXT_PERIOD_S), -math.radians(degrees) / steering_ratio
-        )
+        stamp = _time(time or "", index * DATA_TXT_PERIOD_S)
+        yield Entry([name], stamp, -math.radians(degrees) / steering_ratio)
 
 
 def _challenge_entries(rows: list[Row], header: list[str], steering_ratio: float) -> Iterator[Entry]:
@@ -211,7 +211,7 @@ def _by_name(row: Row, header: list[str]) -> dict[str, str]:
             f"line {row.line} has {len(row.cells)} columns and the header {len(header)}: "
             "it is cut short, or has decimal commas and needs semicolons"
         )
-    return dict(reversed(list(zip(header, row.cells, strict=False))))
+    return dict(reversed(list(zip(header, row.cells, strict=False))))  # A repeated name means its first.
 
 
 def _spaced(row: Row) -> str:

@@ -12,7 +12,7 @@ from lane_core.errors import LanewayError
 MAX_LOG_BYTES = 128 << 20
 MAX_LINE_LENGTH = 10_000
 TOP_SPEED_MPH, SPEED_STEP_MPH = 200.0, 1.0
-# Steering, throttle, brake and speed, as the simulator writes them.
+STEERING, THROTTLE, BRAKE, SPEED = range(4)  # The controls, as the simulator writes them.
 CONTROL_RANGES = [(-1.0, 1.0), (-1.0, 1.0), (0.0, 1.0), (0.0, TOP_SPEED_MPH)]
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 # The simulator never pads with zeros, and puts one digit before an exponent.
@@ -32,7 +32,8 @@ def read_rows(path: Path) -> list[Row]:
     if any("\0" in line or len(line) > MAX_LINE_LENGTH for line in lines):
         raise LanewayError("not a driving log in UTF-8 text: save it as CSV (UTF-8)")
     sample = [line for line in lines if line.strip()][:200]
-    separator = next((mark for mark in "\t;|" if 2 * sum(mark in line for line in sample) > len(sample)), ",")
+    common = [mark for mark in "\t;|" if sum(mark in line for line in sample) > len(sample) / 2]
+    separator = common[0] if common else ","
     rows = (Row(number, _split(line, separator)) for number, line in enumerate(lines, 1))
     return [row for row in rows if any(row.cells) and not row.cells[0].startswith("#")]
 
@@ -57,9 +58,11 @@ def rejoin_controls(cells: list[str], line: int, last_speed: float = math.nan) -
     Of several readings, those count that the simulator can write: one pedal at a time, and no leap in speed.
     """
     readings = list(_readings(cells, CONTROL_RANGES))
-    readings = [each for each in readings if not (float(each[1]) and float(each[2]))] or readings
-    readings = [each for each in readings if abs(float(each[3]) - last_speed) < SPEED_STEP_MPH] or readings
-    if len({(reading[0], reading[3]) for reading in readings}) != 1:
+    one_pedal = [each for each in readings if not (float(each[THROTTLE]) and float(each[BRAKE]))]
+    readings = one_pedal or readings
+    steady = [each for each in readings if abs(float(each[SPEED]) - last_speed) < SPEED_STEP_MPH]
+    readings = steady or readings
+    if len({(reading[STEERING], reading[SPEED]) for reading in readings}) != 1:
         fault = "can be read in several ways" if readings else "is not steering, throttle, brake and speed"
         raise LanewayError(
             f"line {line}: with decimal commas, '{','.join(cells)[:60]}' {fault}: "

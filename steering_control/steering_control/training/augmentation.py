@@ -13,9 +13,10 @@ from steering_control.view import HEIGHT, INPUT_SIZE, WIDTH
 
 MIDDLE = (WIDTH - 1) / 2
 LEVELS = np.linspace(0.0, 1.0, 256)
+NEGATIVE_CHANCE, CHANNEL_SWAP_CHANCE, SHADOW_CHANCE, BLUR_CHANCE = 0.5, 0.3, 0.35, 0.15
 
 
-class Motion(NamedTuple):
+class Warp(NamedTuple):
     """A change of viewpoint, in pixels of the network's input."""
 
     right: float = 0.0
@@ -30,7 +31,7 @@ class Motion(NamedTuple):
     flip: bool = False
 
     @classmethod
-    def random(cls, rng: Generator) -> "Motion":
+    def random(cls, rng: Generator) -> "Warp":
         right, down, shear, zoom, rotation, flip = rng.triangular(-1, 0, 1, 6).tolist()
         return cls(16 * right, 6 * down, 24 * shear, 1.1**zoom, math.radians(3) * rotation, flip > 0)
 
@@ -39,22 +40,24 @@ def augment(
     image: Image, angle: float, rng: Generator, profile: Profile, negatives: bool
 ) -> tuple[Image, float]:
     """With `negatives`, a network cannot rely on the road being darker or lighter than its verge."""
-    image, angle = move(image, angle, Motion.random(rng), profile)
+    image, angle = move(image, angle, Warp.random(rng), profile)
     image = relight(_narrow(image, rng), rng)
-    return 255 - image if negatives and rng.random() < 0.5 else image, angle
+    if negatives and rng.random() < NEGATIVE_CHANCE:
+        image = 255 - image
+    return image, angle
 
 
-def move(image: Image, angle: float, motion: Motion, profile: Profile) -> tuple[Image, float]:
+def move(image: Image, angle: float, warp: Warp, profile: Profile) -> tuple[Image, float]:
     """The point that the driver steers for moves with the image, and gives the new angle."""
     horizon, aim_row = (
         (row - profile.top) / (profile.bottom - profile.top) * HEIGHT - 0.5
         for row in (profile.horizon, profile.aim_row)
     )
-    cos, sin = motion.zoom * math.cos(motion.rotation), motion.zoom * math.sin(motion.rotation)
-    lean = motion.shear / (HEIGHT - 1 - horizon)
+    cos, sin = warp.zoom * math.cos(warp.rotation), warp.zoom * math.sin(warp.rotation)
+    lean = warp.shear / (HEIGHT - 1 - horizon)
     linear = np.array([[cos, cos * lean - sin], [sin, sin * lean + cos]])
-    shift = np.array([motion.right, motion.down])
-    if motion.flip:
+    shift = np.array([warp.right, warp.down])
+    if warp.flip:
         linear[0], shift[0] = -linear[0], -shift[0]
     pivot = np.array([MIDDLE, horizon])
     matrix = np.column_stack([linear, pivot + shift - linear @ pivot])
@@ -67,13 +70,13 @@ def relight(image: Image, rng: Generator) -> Image:
     """Other colours, exposure and focus, and sometimes a shadow."""
     saturation, gamma, shadow, focus = rng.random(4).tolist()
     colors = np.eye(3) * 1.4 * saturation + (1 - 1.4 * saturation) / 3 + rng.normal(0, 0.06, (3, 3))
-    if rng.random() < 0.3:
+    if rng.random() < CHANNEL_SWAP_CHANCE:
         colors = colors[rng.permutation(3)]
     image = cv2.LUT(cv2.transform(image, colors), (255 * LEVELS ** (0.55 * 3**gamma)).astype(np.uint8))
-    if shadow < 0.35:
+    if shadow < SHADOW_CHANCE:
         shaded = cv2.convertScaleAbs(image, alpha=0.4 + shadow)
         cv2.copyTo(shaded, _random_patch(rng), image)
-    return cv2.GaussianBlur(image, (3, 3), 0) if focus < 0.15 else image
+    return cv2.GaussianBlur(image, (3, 3), 0) if focus < BLUR_CHANCE else image
 
 
 def _random_patch(rng: Generator) -> Array:

@@ -11,6 +11,7 @@ from lane_core.arrays import Array
 from lane_core.camera_rig import CameraRig
 from lane_core.errors import LanewayError
 from lane_core.images import read_image
+from lane_core.vehicle import CAR
 from steering_control.logs.reader import DrivingLog
 from steering_control.training.settings import Profile
 from steering_control.view import HEIGHT, WIDTH, View
@@ -18,7 +19,7 @@ from steering_control.view import HEIGHT, WIDTH, View
 MAX_IMAGES = 1_000_000
 """In one drive: 40 GB, or six hours of three cameras."""
 LONGEST_PAUSE_S = 1.0
-BALANCE_BINS = 8
+BALANCE_BINS, TOP_BIN_QUANTILE = 8, 0.98
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +36,8 @@ class Recording:
     progress: Array
     """How far through the drive, from 0 up to 1."""
     is_centre: Array
+    wheelbase: float = CAR.wheelbase
+    """Metres, of the vehicle that was steered by these angles."""
 
     def split(self, validation: float) -> tuple[Array, Array]:
         """Indices to train on, and the centre images that end the drive. Neighbouring frames look alike,
@@ -46,14 +49,14 @@ class Recording:
 def load_log(log: DrivingLog, view: View, profile: Profile, rig: CameraRig) -> Recording:
     """A left camera sees what a vehicle too far left would, so its angle is corrected to the right."""
     angles = smooth(log.stamps, log.angles, profile.smoothing)
-    shots = [
+    samples = [
         (path, row, side)
         for row, (centre, (left, right)) in enumerate(zip(log.centre, log.sides, strict=True))
         for path, side in ((centre, 0), (left, 1), (right, -1))
         if path is not None
     ]
-    images, kept, faults = empty_images(len(shots), log.path), list[tuple[int, int]](), []
-    for path, row, side in shots:
+    images, kept, faults = empty_images(len(samples), log.path), list[tuple[int, int]](), []
+    for path, row, side in samples:
         try:
             image = read_image(path)
             images[len(kept)] = view.cut(image, rig.camera((image.shape[1], image.shape[0])))
@@ -105,9 +108,8 @@ def draw_chances(drives: Sequence[Array], balance: float) -> Array:
     chances = []
     for angles in drives:
         sizes = np.abs(angles)
-        bins = np.minimum(
-            sizes / max(np.quantile(sizes, 0.98), 1e-6) * BALANCE_BINS, BALANCE_BINS - 1
-        ).astype(int)
+        largest = max(np.quantile(sizes, TOP_BIN_QUANTILE), 1e-6)
+        bins = np.minimum(sizes / largest * BALANCE_BINS, BALANCE_BINS - 1).astype(int)
         weights = np.bincount(bins)[bins] ** -float(balance)
         chances.append(weights / weights.sum() * np.sqrt(len(angles)))
     joined = np.concatenate(chances)

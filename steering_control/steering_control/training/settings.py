@@ -9,11 +9,13 @@ from pydantic import Field, model_validator
 from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.settings import Settings
+from lane_core.vehicle import CAR
+from steering_control.view import FAR_AWAY_M
 
 Variant: TypeAlias = Literal["nvidia", "model1", "model2", "model3", "lecture"]
 
 # A driver is taken to steer a family car on an arc to a point this far down the lane.
-LOOK_AHEAD_M, WHEELBASE_M = 12.0, 2.7
+LOOK_AHEAD_M = 12.0
 SIDE_CAMERA_M = 0.5
 NEAREST_ROAD_M, FARTHEST_ROAD_M = 3.7, 90.0
 
@@ -39,19 +41,14 @@ class Profile(Settings):
     def of_camera(cls, camera: Camera) -> "Profile":
         """From the geometry, where it is known."""
         x, (width, height) = camera.mount.x, camera.size
-        ground = [
-            (x + FARTHEST_ROAD_M, 0),
-            (x + NEAREST_ROAD_M, 0),
-            (1e4, 0),
-            (LOOK_AHEAD_M, 0),
-            (LOOK_AHEAD_M, 1),
-        ]
-        pixels = camera.to_image(np.array(ground))
-        if not camera.sees(pixels[3:4]).all() or np.isnan(pixels).any():
+        ahead = [x + FARTHEST_ROAD_M, x + NEAREST_ROAD_M, FAR_AWAY_M, LOOK_AHEAD_M]
+        pixels = camera.to_image(np.array([*((distance, 0) for distance in ahead), (LOOK_AHEAD_M, 1)]))
+        aim, metre_aside = pixels[3:]
+        if not camera.sees(aim[None]).all() or np.isnan(pixels).any():
             raise LanewayError(f"the camera does not see the road {LOOK_AHEAD_M:g} m ahead: check its mount")
         top, bottom, horizon, aim_row = np.clip((pixels[:4, 1] + 0.5) / height, [0, 0, -1, 0], 1).tolist()
-        per_metre = 2 * WHEELBASE_M / LOOK_AHEAD_M**2
-        gain = per_metre * width / math.dist(*pixels[3:])
+        per_metre = 2 * CAR.wheelbase / LOOK_AHEAD_M**2  # Radians of steering, by pure pursuit.
+        gain = per_metre * width / math.dist(aim, metre_aside)
         rows = {"top": top, "bottom": bottom, "horizon": horizon, "aim_row": aim_row}
         return cls.checked({**rows, "gain": gain, "side_correction": per_metre * SIDE_CAMERA_M})
 

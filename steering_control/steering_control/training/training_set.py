@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,9 +17,10 @@ from lane_core.errors import LanewayError
 from lane_core.pipeline import Frame
 from lane_core.sources import FrameSource, bag_files
 from lane_core.static_frames import GROUND_FRAME
+from lane_core.vehicle import CAR
 from steering_control.logs.reader import STEERING_RATIO, UDACITY_FRAME_SIZE, read_log
 from steering_control.training.recordings import Recording, empty_images, load_log, smooth
-from steering_control.training.settings import UDACITY_PROFILE, WHEELBASE_M, Profile
+from steering_control.training.settings import UDACITY_PROFILE, Profile
 from steering_control.view import View
 
 OLDEST_COMMAND_S = 0.25
@@ -41,7 +42,7 @@ class DriveReader:
     ground_frame: str = GROUND_FRAME
     topic: str | None = None
     steering_topic: str | None = None
-    wheelbase: float = WHEELBASE_M
+    wheelbase: float = CAR.wheelbase
     steering_ratio: float = STEERING_RATIO
 
     def gather(self, paths: Sequence[Path], changes: Mapping[str, object] | None = None) -> TrainingSet:
@@ -55,10 +56,11 @@ class DriveReader:
                 )
         profile = Profile.checked({**implied.model_dump(), **(changes or {})})
         view = View(profile.top, profile.bottom, first.camera)
-        loaders = (self._load_bag if bag_files(path) else self._load_log for path in paths)
-        return TrainingSet(
-            [load(path, view, profile) for load, path in zip(loaders, paths, strict=True)], view, profile
-        )
+        recordings = []
+        for path in paths:
+            load = self._load_bag if bag_files(path) else self._load_log
+            recordings.append(replace(load(path, view, profile), wheelbase=self.wheelbase))
+        return TrainingSet(recordings, view, profile)
 
     def _frames(self, path: Path) -> FrameSource:
         if bag_files(path):
@@ -77,11 +79,8 @@ class DriveReader:
         moving = commands.stamps[commands.speeds >= SLOWEST_M_S]
         for frame in source:
             after = np.searchsorted(moving, frame.stamp - OLDEST_COMMAND_S)
-            if (
-                after < len(moving)
-                and moving[after] <= frame.stamp + OLDEST_COMMAND_S
-                and len(kept) < len(images)
-            ):
+            commanded = after < len(moving) and moving[after] <= frame.stamp + OLDEST_COMMAND_S
+            if commanded and len(kept) < len(images):
                 images[len(kept)] = view.cut(frame.image, frame.camera)
                 kept.append(frame.stamp)
         if not kept:

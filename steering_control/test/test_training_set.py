@@ -11,7 +11,7 @@ from lane_core.errors import LanewayError
 from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.images import compress
 from steering_control.logs.reader import udacity_line
-from steering_control.training.augmentation import MIDDLE, Motion, augment, move
+from steering_control.training.augmentation import MIDDLE, Warp, augment, move
 from steering_control.training.recordings import draw_chances, smooth
 from steering_control.training.settings import UDACITY_PROFILE, Profile
 from steering_control.training.training_set import DriveReader
@@ -37,15 +37,15 @@ def write_log(folder, rows=10, size=(320, 160)):
 def test_the_label_follows_the_point_steered_for(seed, angle):
     columns, rows = np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))
     spot = 255 * np.exp(-((columns - (MIDDLE - angle / PROFILE.gain * WIDTH)) ** 2 + (rows - 32.5) ** 2) / 18)
-    moved, label = move(spot.astype(np.uint8), angle, Motion.random(np.random.default_rng(seed)), PROFILE)
+    moved, label = move(spot.astype(np.uint8), angle, Warp.random(np.random.default_rng(seed)), PROFILE)
     assert label == pytest.approx(
         (MIDDLE - np.average(columns, weights=moved)) / WIDTH * PROFILE.gain, abs=5e-4
     )
 
 
 def test_a_flip_mirrors_the_angle_and_a_turn_to_the_left_is_steered_back():
-    assert move(BLANK, 0.1, Motion(flip=True), PROFILE)[1] == pytest.approx(-0.1)
-    assert move(BLANK, 0.0, Motion(right=20), PROFILE)[1] == pytest.approx(-0.05)
+    assert move(BLANK, 0.1, Warp(flip=True), PROFILE)[1] == pytest.approx(-0.1)
+    assert move(BLANK, 0.0, Warp(right=20), PROFILE)[1] == pytest.approx(-0.05)
 
 
 def test_negatives_invert_about_half_the_images_only_when_asked():
@@ -101,6 +101,7 @@ def test_a_bag_labels_each_moving_frame_with_the_command_of_its_moment(tmp_path)
     assert drive.images[:, 0, 0, 0].tolist() == [2, 3, 4]
     assert drive.angles == pytest.approx([0.02, 0.03, 0.04])
     assert drive.speeds == pytest.approx([5, 5, 5])
+    assert drive.wheelbase == 2.0
 
 
 def test_a_camera_that_cannot_see_the_road_ahead_is_refused():
