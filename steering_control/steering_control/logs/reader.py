@@ -39,7 +39,7 @@ TIME = re.compile(r"(\d{4})" + r"[-_ :](\d\d)" * 5 + r"[_:.](\d{3})")
 DATA_TXT_ROW = re.compile(r"(.+?\.[a-zA-Z]+)\s+(\S+?)(?:\s+(\d+))?(?:\s+(\d{4}-.*))?")
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     images: list[str]
     """The centre camera's, then the left and right if there are any."""
     stamp: float
@@ -117,7 +117,7 @@ def udacity_line(names: list[str], angle: float, speed: float) -> str:
     return f"{','.join(names)},{-angle / FULL_LOCK:.6f},0,0,{speed / MPH:.4f}\n"
 
 
-def _entries(log: Path, steering_ratio: float) -> Iterator[Entry]:
+def _entries(log: Path, steering_ratio: float) -> Iterator[LogEntry]:
     rows = read_rows(log)
     preamble = map(_column_names, takewhile(lambda row: not _is_data(row), rows))
     headers = [names for names in preamble if "steering" in names and len(set(names) - {""}) > 1]
@@ -143,7 +143,7 @@ def _column_names(row: Row) -> list[str]:
     return [min(words, key=lambda word: word not in UDACITY_COLUMNS, default="") for words in cells]
 
 
-def _udacity_entries(rows: list[Row], header: list[str]) -> Iterator[Entry]:
+def _udacity_entries(rows: list[Row], header: list[str]) -> Iterator[LogEntry]:
     if header and tuple(name for name in header if name)[:7] != UDACITY_COLUMNS:
         named = [(row.line, _by_name(row, header)) for row in rows]
         rows = [Row(line, [cells.get(name, "") for name in UDACITY_COLUMNS]) for line, cells in named]
@@ -163,7 +163,7 @@ def _udacity_entries(rows: list[Row], header: list[str]) -> Iterator[Entry]:
                 f"but the simulator's are -1 to 1 and at most {TOP_SPEED_MPH:g} mph"
             )
         stamp = _time(_parts(images[0])[1], index * UDACITY_PERIOD_S)
-        yield Entry(images, stamp, -steering * FULL_LOCK, speed * MPH)
+        yield LogEntry(images, stamp, -steering * FULL_LOCK, speed * MPH)
 
 
 def _images_and_controls(row: Row) -> tuple[list[str], list[str]]:
@@ -176,7 +176,7 @@ def _images_and_controls(row: Row) -> tuple[list[str], list[str]]:
     return [row.cells[i] for i in columns[:3]], row.cells[columns[2] + 1 :]
 
 
-def _data_txt_entries(rows: list[Row], steering_ratio: float) -> Iterator[Entry]:
+def _data_txt_entries(rows: list[Row], steering_ratio: float) -> Iterator[LogEntry]:
     """`0.jpg 12.5`: the steering wheel in degrees, right positive. A time may follow."""
     for index, row in enumerate(rows):
         match = DATA_TXT_ROW.fullmatch(_spaced(row))
@@ -185,10 +185,10 @@ def _data_txt_entries(rows: list[Row], steering_ratio: float) -> Iterator[Entry]
         name, whole, decimals, time = match.groups()
         degrees = number(f"{whole}.{decimals}" if decimals else whole, "angle", row.line)
         stamp = _time(time or "", index * DATA_TXT_PERIOD_S)
-        yield Entry([name], stamp, -math.radians(degrees) / steering_ratio)
+        yield LogEntry([name], stamp, -math.radians(degrees) / steering_ratio)
 
 
-def _challenge_entries(rows: list[Row], header: list[str], steering_ratio: float) -> Iterator[Entry]:
+def _challenge_entries(rows: list[Row], header: list[str], steering_ratio: float) -> Iterator[LogEntry]:
     """The steering wheel in radians, left positive, for frames named by their time in nanoseconds."""
     for row in rows:
         cells = _by_name(row, header)
@@ -202,7 +202,7 @@ def _challenge_entries(rows: list[Row], header: list[str], steering_ratio: float
             )
         angle = number(cells["steering"], "steering angle", row.line) / steering_ratio
         speed = number(cells["speed"], "speed", row.line) if cells.get("speed") else math.nan
-        yield Entry([name], int(nanoseconds) / 1e9, angle, speed)
+        yield LogEntry([name], int(nanoseconds) / 1e9, angle, speed)
 
 
 def _by_name(row: Row, header: list[str]) -> dict[str, str]:
@@ -233,7 +233,7 @@ def _parts(name: str) -> tuple[str, str]:
     return folder, file
 
 
-def _find_images(home: Path, entries: list[Entry]) -> list[list[Path | None]]:
+def _find_images(home: Path, entries: list[LogEntry]) -> list[list[Path | None]]:
     """By the path as written, or else by name near the log: paths are often those of another machine."""
 
     @cache
