@@ -12,6 +12,7 @@ from lane_core.image_messages import intrinsics_from_info
 from lane_core.static_frames import GROUND_FRAME, StaticFrames
 
 ASPECT_TOLERANCE = 0.02
+"""A share. Codecs pad 1080 rows to 1088, and scalers round."""
 
 
 class CameraRig:
@@ -20,7 +21,9 @@ class CameraRig:
     def __init__(self, settings: CameraSettings, ground_frame: str = GROUND_FRAME) -> None:
         self.ground_frame = ground_frame
         self.problem = ""
-        """Why the last call to `camera` gave None, or a doubt about the camera that it gave."""
+        """Why the last call to `camera` gave None."""
+        self.stored_size: tuple[int, int] | None = None
+        """Of a video's frames before their pixels were made square. A calibration may be of those."""
         self._settings = settings
         self._file_lens, self._file_mount = (
             load_camera(settings.file, settings.rectified) if settings.file else (None, None)
@@ -38,13 +41,17 @@ class CameraRig:
         except LanewayError as error:
             self._reported_lens = f"CameraInfo was refused: {error}"
 
+    def lack_camera_info(self, cause: str) -> None:
+        """Say why no CameraInfo will come."""
+        self._reported_lens = cause
+
     def add_transforms(self, message: Any) -> None:
         self._frames.add(message)
         self._updates += 1
 
     def camera(self, size: tuple[int, int], frame_id: str = "") -> Camera | None:
         """The camera of an image of `size` (width, height); the same object while nothing changes."""
-        question = (size, frame_id, self._reported_lens, self._updates)
+        question = (size, self.stored_size, frame_id, self._reported_lens, self._updates)
         if question != self._question:
             self._question = question
             problems: list[str] = []
@@ -66,11 +73,14 @@ class CameraRig:
         if isinstance(lens, str):
             problems.append(f"the lens is unknown ({lens}): give a camera file or fov")
             return None
-        if abs(size[0] * lens.height / (size[1] * lens.width) - 1) > ASPECT_TOLERANCE:
+        same_shape = abs(size[0] * lens.height / (size[1] * lens.width) - 1) <= ASPECT_TOLERANCE
+        if not (same_shape or self._settings.stretched or self.stored_size == (lens.width, lens.height)):
             problems.append(
-                f"the calibration for {lens.width}×{lens.height} was stretched to {size[0]}×{size[1]}: "
-                "metres are wrong if the image was cropped instead"
+                f"the lens is unknown (the calibration is for {lens.width}×{lens.height}, another shape than "
+                f"these {size[0]}×{size[1]} images): calibrate in this mode, or set `stretched` if they are "
+                "the whole calibrated view stretched, and not a crop"
             )
+            return None
         return lens if size == (lens.width, lens.height) else lens.resized(*size)
 
     def _mount(self, frame_id: str, problems: list[str]) -> Mount | None:

@@ -12,7 +12,7 @@ FOV_LIMITS_DEG = (1.0, 175.0)
 class CameraSettings(Settings):
     """What the user knows about the camera. Whatever is left unset comes from the next source."""
 
-    file: str = Field("", description="ROS calibration YAML with an optional mount, or the preset a380.")
+    file: str = Field("", description="A calibration by ROS, OpenCV or Kalibr, or the preset a380.")
     fov: float | None = Field(
         None, ge=FOV_LIMITS_DEG[0], le=FOV_LIMITS_DEG[1], description="Horizontal field of view in degrees."
     )

@@ -10,14 +10,20 @@ import cv2
 import numpy as np
 
 from lane_core.arrays import Array, Image
-from lane_core.camera import Intrinsics
+from lane_core.camera import DISTORTION_SIZES, Intrinsics
 from lane_core.errors import LanewayError
 from lane_core.images import check_size, compress, decompress
 from lane_core.pipeline import Fields
+from lane_core.sample_depth import SampleDepth
 
 IMAGE_TYPE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE_TYPE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+FOXGLOVE_VIDEO_TYPE = "foxglove_msgs/msg/CompressedVideo"
+FFMPEG_PACKET_TYPE = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
+CAMERA_TYPES = (IMAGE_TYPE, COMPRESSED_IMAGE_TYPE, FOXGLOVE_VIDEO_TYPE, FFMPEG_PACKET_TYPE)
+TRANSPORTS = ("/compressed", "/ffmpeg", "/foxglove")
+"""What image_transport adds to the name of a camera's raw topic."""
 POLYNOMIAL_MODELS = ("plumb_bob", "rational_polynomial")
 
 
@@ -48,15 +54,27 @@ LAYOUTS = {
     **dict.fromkeys(("uyvy", "yuv422"), Layout(2, 1, cv2.COLOR_YUV2BGR_UYVY)),
     "nv12": Layout(1, 1, cv2.COLOR_YUV2BGR_NV12, chroma_plane=True),
     "nv21": Layout(1, 1, cv2.COLOR_YUV2BGR_NV21, chroma_plane=True),
-    "8uc1": Layout(1, 1, cv2.COLOR_GRAY2BGR),
-    "8uc3": Layout(3, 1, None),
-    "8uc4": Layout(4, 1, cv2.COLOR_BGRA2BGR),
+    **{f"{8 * size}uc1": Layout(1, size, cv2.COLOR_GRAY2BGR) for size in (1, 2)},
+    **{f"{8 * size}uc3": Layout(3, size, None) for size in (1, 2)},
+    **{f"{8 * size}uc4": Layout(4, size, cv2.COLOR_BGRA2BGR) for size in (1, 2)},
 }
 
 
-def decode_image(message: Any) -> Image:
+def raw_topic(topic: str) -> str:
+    """A camera topic less its transport."""
+    return topic.rpartition("/")[0] if topic.endswith(TRANSPORTS) else topic
+
+
+def camera_info_topic(topic: str) -> str:
+    """Where image_transport puts the CameraInfo of a camera topic."""
+    folder, slash, _ = raw_topic(topic).rpartition("/")
+    return f"{folder}{slash}camera_info"
+
+
+def decode_image(message: Any, depth: SampleDepth | None = None) -> Image:
     """The picture in an Image or CompressedImage. It may share the message's memory: copy it to draw."""
-    return _decode_compressed(message) if hasattr(message, "format") else _decode_raw(message)
+    decode = _decode_compressed if hasattr(message, "format") else _decode_raw
+    return decode(message, depth or SampleDepth())
 
 
 def image_fields(image: Image) -> Fields:
@@ -80,11 +98,15 @@ def intrinsics_from_info(message: Any, rectified: bool = False) -> Intrinsics:
         () if rectified else d,
         message.distortion_model,
     )
-    window = message.roi
+    return windowed(lens, message.roi)  # Binning needs no step: the lens is rescaled to each image.
+
+
+def windowed(lens: Intrinsics, window: Any) -> Intrinsics:
+    """The lens of a CameraInfo's region of interest. An empty region is the whole image."""
     if window.width and window.height:
         cx, cy = lens.cx - window.x_offset, lens.cy - window.y_offset
         return replace(lens, width=int(window.width), height=int(window.height), cx=cx, cy=cy)
-    return lens  # Binning needs no step of its own: the lens is rescaled to each image.
+    return lens
 
 
 def intrinsics_from_matrices(size: tuple[int, int], matrix: Any, distortion: Any, model: str) -> Intrinsics:
@@ -99,24 +121,30 @@ def intrinsics_from_matrices(size: tuple[int, int], matrix: Any, distortion: Any
             model, coefficients = "rational_polynomial", coefficients[:8]
     elif not any(coefficients[4:]):
         coefficients = coefficients[:4]
-    return Intrinsics(int(size[0]), int(size[1]), fx, fy, cx, cy, coefficients, model)
+    lens = Intrinsics(int(size[0]), int(size[1]), fx, fy, cx, cy, coefficients, model)
+    if not (0 < cx < lens.width - 1 and 0 < cy < lens.height - 1):
+        raise LanewayError(
+            f"the principal point {cx:g}, {cy:g} is not inside the {lens.width}×{lens.height} image: the "
+            "matrix is transposed (it must read fx 0 cx, 0 fy cy, 0 0 1), or is for another image size"
+        )
+    return lens
 
 
 def camera_info_fields(lens: Intrinsics) -> Fields:
     """A sensor_msgs/CameraInfo, less the header."""
-    count = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}[lens.distortion_model]
+    missing = max(DISTORTION_SIZES[lens.distortion_model]) - len(lens.distortion)
     return {
         "width": lens.width,
         "height": lens.height,
         "distortion_model": lens.distortion_model,
-        "d": [*map(float, lens.distortion), *[0.0] * count][:count],
+        "d": list(map(float, lens.distortion)) + [0.0] * missing,
         "k": lens.matrix.ravel().tolist(),
         "r": np.eye(3).ravel().tolist(),
         "p": np.column_stack([lens.matrix, np.zeros(3)]).ravel().tolist(),
     }
 
 
-def _decode_raw(message: Any) -> Image:
+def _decode_raw(message: Any, depth: SampleDepth) -> Image:
     layout = LAYOUTS.get(message.encoding.lower())
     if layout is None:
         raise LanewayError(
@@ -138,25 +166,23 @@ def _decode_raw(message: Any) -> Image:
     sample = np.dtype(f"{'>' if message.is_bigendian else '<'}u{layout.sample_bytes}")
     strides = (step, layout.channels * sample.itemsize, sample.itemsize)
     pixels = np.ndarray((rows, width, layout.channels), sample, data, strides=strides)
-    return _to_bgr(pixels, message.encoding, layout)
+    return _to_bgr(depth.to_8_bits(pixels), message.encoding, layout)
 
 
-def _decode_compressed(message: Any) -> Image:
+def _decode_compressed(message: Any, depth: SampleDepth) -> Image:
     original = message.format.partition(";")[0].strip().lower()
     try:
         if original.startswith("bayer") and original in LAYOUTS:
-            pixels = decompress(bytes(message.data), cv2.IMREAD_UNCHANGED)
+            pixels = decompress(bytes(message.data), cv2.IMREAD_UNCHANGED, depth)
             if pixels.ndim == 2:
                 return _to_bgr(pixels, original, LAYOUTS[original])
         # The calibration describes the sensor, so a rotation tag must not turn the picture.
-        return decompress(bytes(message.data), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+        return decompress(bytes(message.data), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION, depth)
     except LanewayError as error:
         raise LanewayError(f"compressed image in format {message.format!r}: {error}") from None
 
 
 def _to_bgr(pixels: Array, encoding: str, layout: Layout) -> Image:
-    if pixels.itemsize == 2:
-        pixels = cv2.convertScaleAbs(np.require(pixels, np.uint16, ["C", "A"]), alpha=255 / 65535)
     if layout.to_bgr is None:
         return np.ascontiguousarray(pixels)
     try:

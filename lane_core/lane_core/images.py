@@ -7,10 +7,14 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from lane_core.arrays import Image
+from lane_core.arrays import Array, Image
 from lane_core.errors import LanewayError
+from lane_core.sample_depth import SampleDepth
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+PHOTO_SUFFIXES = (".heic", ".heif", ".avif", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2")
+UNREAD_SUFFIXES = (*PHOTO_SUFFIXES, ".jxl", ".jp2", ".jfif", ".gif", ".exr", ".hdr", ".tga", ".pnm", ".raw")
+"""Images all the same, so a folder's result must not leave them out in silence."""
 MAX_PIXELS = 128_000_000
 MAX_FILE_BYTES = 1 << 30
 JPEG_QUALITY = 92
@@ -25,29 +29,35 @@ def check_size(width: int, height: int) -> None:
         raise LanewayError(f"a {width}×{height} image is over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def read_image(path: Path | str) -> Image:
-    """Read any grey, colour, alpha or 16-bit image, turned upright as its EXIF tag says."""
+def read_image(path: Path | str, depth: SampleDepth | None = None) -> Image:
+    """Read any grey, colour, alpha or 16-bit image, turned upright as its EXIF tag says.
+
+    The frames of one sequence share a `depth`, so that their 16-bit samples are scaled alike.
+    """
     path = Path(path)
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise LanewayError(f"the file is over the limit of {MAX_FILE_BYTES >> 30} GiB for an image")
-        return decompress(path.read_bytes())
+        return decompress(path.read_bytes(), depth=depth)
     except OSError as error:
         raise LanewayError(f"{path}: {error.strerror}") from None
     except LanewayError as error:
         raise LanewayError(f"{path}: {error}") from None
 
 
-def decompress(data: bytes, flags: int = cv2.IMREAD_COLOR) -> Image:
+def decompress(data: bytes, flags: int = cv2.IMREAD_COLOR, depth: SampleDepth | None = None) -> Image:
     """Decode a JPEG, PNG or the like, with OpenCV's `imread` flags."""
     _check_header(data)
+    encoded = np.frombuffer(data, np.uint8)
     try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+        image: Array | None = cv2.imdecode(encoded, flags | cv2.IMREAD_ANYDEPTH)
+        if image is not None and image.dtype not in (np.uint8, np.uint16):
+            image = cv2.imdecode(encoded, flags)
     except cv2.error:
         image = None
     if image is None:
         raise LanewayError("the image is damaged, or of a kind that cannot be read")
-    return image
+    return (depth or SampleDepth()).to_8_bits(image)
 
 
 def compress(image: Image, suffix: str = ".jpg") -> bytes:

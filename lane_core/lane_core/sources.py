@@ -11,8 +11,9 @@ from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.folders import files_in
 from lane_core.frame_source import Faults, FrameSource
-from lane_core.images import IMAGE_SUFFIXES, read_image
+from lane_core.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES, read_image
 from lane_core.pipeline import Frame
+from lane_core.sample_depth import SampleDepth
 
 __all__ = ["BAG_SUFFIXES", "Faults", "FrameSource", "bag_files", "image_sequence", "open_source"]
 
@@ -36,33 +37,61 @@ def open_source(
         return bag_source(Bag(path), rig, topic)
     if topic:
         raise LanewayError(f"{path} is not a bag, so it has no topics: leave out --topic")
-    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
-        paths = files_in(path, IMAGE_SUFFIXES) if path.is_dir() else [path]
-        if not paths:
-            raise LanewayError(f"{path} is not a bag and holds no images ({' '.join(IMAGE_SUFFIXES)})")
-        return image_sequence(paths, [index / fps for index in range(len(paths))] if fps else None, rig)
-
-    from lane_core.video import VideoReader
-
-    video = VideoReader(path, fps)
-    faults = Faults()
-    frames = (_frame(image, stamp, path, rig) for image, stamp in video.frames(faults.add))
-    return FrameSource(frames, video.count, faults)
+    if path.is_dir():
+        return _folder_source(path, rig, fps)
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return image_sequence([path], [0.0] if fps else None, rig)
+    return _video_source(path, rig, fps)
 
 
 def image_sequence(paths: Sequence[Path], stamps: Sequence[float] | None, rig: CameraRig) -> FrameSource:
     """These image files, in this order. Without stamps they are unrelated stills."""
     faults = Faults()
+    depth = None if stamps is None else SampleDepth()
 
     def frames() -> Iterator[Frame]:
         for index, path in enumerate(paths):
+            stamp = 0.0 if stamps is None else float(stamps[index])
             try:
-                frame = _frame(read_image(path), 0.0 if stamps is None else float(stamps[index]), path, rig)
-                yield replace(frame, still=stamps is None)
+                yield replace(_frame(read_image(path, depth), stamp, path, rig), still=stamps is None)
             except LanewayError as error:
                 faults.add(str(error))
 
     return FrameSource(frames(), len(paths), faults, stills=stamps is None)
+
+
+def _folder_source(folder: Path, rig: CameraRig, fps: float | None) -> FrameSource:
+    files = files_in(folder, IMAGE_SUFFIXES + UNREAD_SUFFIXES)
+    if not files:
+        raise LanewayError(f"{folder} is not a bag and holds no images ({' '.join(IMAGE_SUFFIXES)})")
+    readable = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
+    names = {file.stem for file in readable}  # A raw photo beside its JPEG is the same picture.
+    unread = [file for file in files if file.stem not in names]
+    pictures = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES or file.stem not in names]
+    places = {file: place for place, file in enumerate(pictures)}
+    source = image_sequence(readable, [places[file] / fps for file in readable] if fps else None, rig)
+    if unread:
+        kinds = " ".join(sorted({file.suffix.lower() for file in unread}))
+        source.faults.add(
+            f"{folder}: {len(unread)} of {len(pictures)} images cannot be read ({kinds}): "
+            "convert them to JPEG"
+        )
+        if not readable:
+            raise LanewayError(str(source.faults))
+    return source
+
+
+def _video_source(path: Path, rig: CameraRig, fps: float | None) -> FrameSource:
+    from lane_core.video import VideoReader
+
+    video, faults = VideoReader(path, fps), Faults()
+
+    def frames() -> Iterator[Frame]:
+        for image, stamp, stored_size in video.frames(faults.add):
+            rig.stored_size = stored_size
+            yield _frame(image, stamp, path, rig)
+
+    return FrameSource(frames(), video.count, faults)
 
 
 def _frame(image: Image, stamp: float, path: Path, rig: CameraRig) -> Frame:

@@ -15,6 +15,10 @@ TF_MESSAGE_TYPE = "tf2_msgs/msg/TFMessage"
 GROUND_FRAME = "base_footprint"
 CAMERA_FRAME = "camera_optical_frame"
 SKYWARD = math.cos(math.radians(45))
+"""The upward part of a z axis that is too steep to be a line of sight."""
+LEVEL = math.sin(math.radians(10))
+"""Up to this upward part, a z axis may be the line of sight of a level camera."""
+QUATERNION_TOLERANCE = 0.1
 
 
 class StaticFrames:
@@ -38,8 +42,7 @@ class StaticFrames:
             raise LanewayError(f"/tf_static does not join {camera_frame!r} to {ground_frame!r}")
         pose = np.linalg.solve(ground, camera)
         rotation = pose[:3, :3]
-        # Gazebo and many drivers stamp images with the camera's body frame, whose z axis points up.
-        if rotation[2, 2] > SKYWARD:
+        if _is_body_frame(rotation, camera_frame):
             rotation = rotation @ BODY_FROM_OPTICAL
         return Mount.from_optical_pose(rotation, pose[:3, 3])
 
@@ -67,10 +70,21 @@ def mount_fields(mount: Mount, camera_frame: str = CAMERA_FRAME, ground_frame: s
     return {"transforms": [stamped]}
 
 
+def _is_body_frame(rotation: Array, name: str) -> bool:
+    """Gazebo and many drivers stamp images with the camera's body frame: x forward and z up."""
+    x_up, y_up, z_up = rotation[2]
+    if z_up > SKYWARD:
+        return True
+    if "optical" in name.lower() or -x_up <= abs(y_up):
+        return False
+    # Its x axis points down: a body frame pitched steeply, or the optical frame of a camera on its side.
+    return bool(z_up > (-LEVEL if name.endswith("link") else LEVEL))
+
+
 def _matrix(transform: Any) -> Array | None:
     shift, turn = transform.translation, transform.rotation
     length = math.hypot(turn.x, turn.y, turn.z, turn.w)
-    if not (0.9 < length < 1.1 and math.isfinite(shift.x + shift.y + shift.z)):
+    if not (abs(length - 1) < QUATERNION_TOLERANCE and math.isfinite(shift.x + shift.y + shift.z)):
         return None
     x, y, z, w = turn.x / length, turn.y / length, turn.z / length, turn.w / length
     cross = np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])

@@ -1,6 +1,6 @@
 import json
 import math
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from types import SimpleNamespace
 
 import pytest
@@ -102,8 +102,8 @@ def test_an_edited_file_gives_a_camera_or_one_line(load, place, cut, junk):
 @given(st.floats(0.1, 30), st.floats(-0.7, 1.5), st.floats(-3, 3), st.floats(-3, 3), st.floats(-5, 5))
 def test_a_mount_survives_tf(height, pitch, roll, yaw, x):
     frames, mount = StaticFrames(), Mount(height, pitch, roll, yaw, x, 0.3)
-    frames.add(message(mount_fields(mount, "eye", "ground")))
-    assert astuple(frames.mount("eye", "ground")) == pytest.approx(astuple(mount), abs=1e-4)
+    frames.add(message(mount_fields(mount, "eye_optical", "ground")))
+    assert astuple(frames.mount("eye_optical", "ground")) == pytest.approx(astuple(mount), abs=1e-4)
 
 
 @pytest.mark.parametrize("frame", ["camera_link", "/camera_optical"])
@@ -144,8 +144,45 @@ def test_settings_beat_the_file_and_the_file_beats_the_topics():
     assert CameraRig(CameraSettings(file="a380", fov=90)).camera(SIZE).intrinsics.fx == pytest.approx(320)
 
 
-def test_a_calibration_is_rescaled_and_another_shape_is_doubted():
-    rig = CameraRig(CameraSettings(height=1))
+def test_a_calibration_is_rescaled_and_another_shape_gives_no_metres_unless_it_was_stretched():
+    rig, stretched = CameraRig(CameraSettings(height=1)), CameraRig(CameraSettings(height=1, stretched=True))
     rig.add_camera_info(info())
+    stretched.add_camera_info(info())
     assert rig.camera((1280, 960)).intrinsics.fx == 1000 and not rig.problem
-    assert rig.camera((1280, 720)).intrinsics.fy == 765 and "stretched" in rig.problem
+    assert rig.camera((1280, 720)) is None and "640×480" in rig.problem and "stretched" in rig.problem
+    assert stretched.camera((1280, 720)).intrinsics.fy == 765 and not stretched.problem
+
+
+@pytest.mark.parametrize("name", ["height", "pitch", "roll", "yaw", "x", "y"])
+@pytest.mark.parametrize("from_file", [False, True])
+def test_each_given_value_replaces_that_of_a_file_or_of_tf_and_no_other(tmp_path, name, from_file):
+    mount = Mount(1.5, 0.1, 0.02, 0.03, 1.2, -0.3)
+    (tmp_path / "camera.yaml").write_text(camera_yaml(Camera(LENS, mount)))
+    value = 0.5 if name == "height" else 0.0
+    file = str(tmp_path / "camera.yaml") if from_file else ""
+    rig = CameraRig(CameraSettings(file=file, fov=60, **{name: value}))
+    rig.add_transforms(message(mount_fields(MOUNT if from_file else mount, "eye")))
+    expected = astuple(replace(mount, **{name: value}))
+    assert astuple(rig.camera(SIZE, "eye").mount) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_camera_off_centre_sees_the_ground_from_there():
+    camera = CameraRig(CameraSettings(fov=60, height=1, pitch=45, x=2, y=0.5)).camera(SIZE)
+    assert camera.to_ground([(319.5, 239.5)])[0] == pytest.approx((3, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("frame", "pitch_deg"), [("eye", 44), ("eye", 50), ("eye", 75), ("camera_link", 50), ("camera_link", 89)]
+)
+def test_a_body_frame_may_look_steeply_down(frame, pitch_deg):
+    frames, pitch = StaticFrames(), math.radians(pitch_deg)
+    frames.add(link("ground", frame, (0, 0, 2), (0, math.sin(pitch / 2), 0, math.cos(pitch / 2))))
+    assert astuple(frames.mount(frame, "ground")) == pytest.approx((2, pitch, 0, 0, 0, 0))
+
+
+@pytest.mark.parametrize("roll_deg", [-90, 0, 90, 180])
+@pytest.mark.parametrize("pitch_deg", [-5, 0, 50])
+def test_an_optical_frame_of_any_name_may_lie_on_its_side(roll_deg, pitch_deg):
+    frames, mount = StaticFrames(), Mount(2, math.radians(pitch_deg), math.radians(roll_deg))
+    frames.add(message(mount_fields(mount, "eye", "ground")))
+    assert frames.mount("eye", "ground").rotation == pytest.approx(mount.rotation, abs=1e-4)

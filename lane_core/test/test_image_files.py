@@ -127,3 +127,15 @@ def test_a_wrong_input_is_refused_by_cause(tmp_path, name, content, cause):
         (tmp_path / name).write_bytes(content)
     with pytest.raises(LanewayError, match=cause):
         list(open_source(tmp_path / name))
+
+
+def test_images_of_a_kind_that_cannot_be_read_are_counted_and_the_rest_keep_their_times(tmp_path):
+    for name in ("1.HEIC", "2.dng", "3.dng"):
+        (tmp_path / name).write_bytes(b"photo")
+    with pytest.raises(LanewayError, match="3 of 3 images cannot be read"):
+        open_source(tmp_path)
+    for name in ("0.png", "3.png"):
+        write_grey(tmp_path / name, 0)
+    source = open_source(tmp_path, fps=1)
+    assert [frame.stamp for frame in source] == [0, 3]
+    assert "2 of 4 images cannot be read (.dng .heic)" in str(source.faults)

@@ -36,13 +36,15 @@ def rows_of(encoding):
         return np.tile((u, y, v, y), (HEIGHT, WIDTH // 2))
     if name.startswith("bayer"):
         return np.tile(np.reshape([channel[c] for c in name[-4:]], (2, 2)), (HEIGHT // 2, WIDTH // 2))
-    order = {"mono8": "g", "mono16": "g", "8uc1": "g", "8uc3": "bgr", "8uc4": "bgra"}.get(encoding, name)
+    order = {"mono": "g", "uc1": "g", "uc3": "bgr", "uc4": "bgra"}.get(
+        encoding[-3:] if "uc" in name else name, name
+    )
     return np.tile([channel[c] for c in order], (HEIGHT, WIDTH))
 
 
 def raw_message(encoding, padding=0, big_endian=False):
     rows = rows_of(encoding)
-    if encoding.endswith("16"):
+    if "16" in encoding:
         rows = (rows * 257 + 100).astype(">u2" if big_endian else "<u2")
     else:
         rows = rows.astype(np.uint8)
@@ -53,7 +55,7 @@ def raw_message(encoding, padding=0, big_endian=False):
 
 @pytest.mark.parametrize("encoding", LAYOUTS)
 def test_every_encoding_gives_the_colour_with_any_padding_and_byte_order(encoding):
-    expected = (BGR[1],) * 3 if encoding.startswith(("mono", "8uc1")) else BGR
+    expected = (BGR[1],) * 3 if encoding.startswith(("mono", "8uc1", "16uc1")) else BGR
     for padding, big_endian in ((0, False), (3, False), (0, True), (5, True)):
         image = decode_image(raw_message(encoding, padding, big_endian))
         assert (image.shape, image.dtype, image.flags.c_contiguous) == ((HEIGHT, WIDTH, 3), np.uint8, True)

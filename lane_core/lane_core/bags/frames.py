@@ -1,6 +1,5 @@
 """A bag's camera topic as frames, with the camera that its CameraInfo and /tf_static describe."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -9,13 +8,22 @@ from typing import Any
 from lane_core.bags.reader import Bag
 from lane_core.bags.records import Record
 from lane_core.camera_rig import CameraRig
+from lane_core.camera_stream import CameraStream
 from lane_core.errors import LanewayError
 from lane_core.frame_source import FrameSource
-from lane_core.image_messages import CAMERA_INFO_TYPE, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, decode_image
+from lane_core.image_messages import (
+    CAMERA_INFO_TYPE,
+    CAMERA_TYPES,
+    COMPRESSED_IMAGE_TYPE,
+    IMAGE_TYPE,
+    camera_info_topic,
+    raw_topic,
+)
+from lane_core.pictures import Picture, Received
 from lane_core.pipeline import Frame
 from lane_core.static_frames import CAMERA_FRAME, TF_MESSAGE_TYPE
 
-PATIENCE = 50
+MOST_FAILURES_AT_START = 50
 """If none of a topic's first images can be decoded, the rest of a long bag is not worth reading."""
 
 
@@ -39,9 +47,7 @@ class BagFrame(Frame):
 
 def stamp_ns(record: Record, message: Any) -> int:
     """The header's stamp or, where that is missing or zero, the time of recording."""
-    if not hasattr(message, "header"):
-        return record.time
-    return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec or record.time
+    return Received(message, record.time).stamp_ns
 
 
 def choose_topic(bag: Bag, candidates: list[str], asked: str | None, what: str, option: str) -> str:
@@ -58,49 +64,82 @@ def choose_topic(bag: Bag, candidates: list[str], asked: str | None, what: str, 
 
 def camera_topics(bag: Bag, asked: str | None, option: str) -> tuple[str, list[str]]:
     """The image topic, and its CameraInfo topic if it has one."""
-    cameras = bag.topics_of(IMAGE_TYPE, COMPRESSED_IMAGE_TYPE)
+    cameras = bag.topics_of(*CAMERA_TYPES)
+    if asked is None:  # Video beside the images that it was made from is no second camera.
+        images = bag.topics_of(IMAGE_TYPE, COMPRESSED_IMAGE_TYPE)
+        originals = set(map(raw_topic, images))
+        cameras = [name for name in cameras if name in images or raw_topic(name) not in originals]
     topic = choose_topic(bag, cameras, asked, "camera", option)
     infos = bag.topics_of(CAMERA_INFO_TYPE)
-    if len(cameras) > 1 or len(infos) > 1:
-        beside = "/".join([*topic.removesuffix("/compressed").split("/")[:-1], "camera_info"])
-        infos = [name for name in infos if name == beside]
-    return topic, infos
+    if camera_info_topic(topic) in infos:
+        return topic, [camera_info_topic(topic)]
+    taken = set(map(camera_info_topic, cameras))
+    infos = [name for name in infos if name not in taken and _is_same_camera(bag, topic, name)]
+    return topic, infos if len(infos) == 1 else []
 
 
 def bag_source(bag: Bag, rig: CameraRig, topic: str | None = None) -> FrameSource:
     topic, infos = camera_topics(bag, topic, "--topic")
+    if not infos and (others := bag.topics_of(CAMERA_INFO_TYPE)):
+        rig.lack_camera_info(
+            f"the CameraInfo on {', '.join(others)} seems to be another camera's: {topic} has none beside it "
+            "or in its frame"
+        )
     # These hold from the start, even if the recorder got the first images before them.
-    for _, transforms in bag.messages(
-        [name for name in bag.topics_of(TF_MESSAGE_TYPE) if "tf_static" in name]
-    ):
+    static_topics = [name for name in bag.topics_of(TF_MESSAGE_TYPE) if "tf_static" in name]
+    for _, transforms in bag.messages(static_topics):
         rig.add_transforms(transforms)
     for _, info in islice(bag.messages(infos), 1):
         rig.add_camera_info(info)
     return FrameSource(_frames(bag, rig, topic, infos), bag.counts[topic], bag.faults)
 
 
+def _is_same_camera(bag: Bag, topic: str, info_topic: str) -> bool:
+    """By their frames or, where one names none, by one's namespace lying within the other's."""
+    image_frame, info_frame = _first_frame_id(bag, topic), _first_frame_id(bag, info_topic)
+    if image_frame and info_frame:
+        return image_frame == info_frame
+    image_space, info_space = (name.rpartition("/")[0] + "/" for name in (raw_topic(topic), info_topic))
+    return image_space.startswith(info_space) or info_space.startswith(image_space)
+
+
+def _first_frame_id(bag: Bag, topic: str) -> str:
+    for record, message in bag.messages([topic]):
+        return Received(message, record.time).frame_id.lstrip("/")
+    return ""
+
+
 def _frames(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[Frame]:
-    patience: float = PATIENCE
-    for record, message in bag.messages([topic, *infos]):
-        if record.topic.name != topic:
-            rig.add_camera_info(message)
-            continue
-        stamp, frame_id = stamp_ns(record, message), message.header.frame_id
+    failures, has_decoded = 0, False
+    for received, decode in _pictures(bag, rig, topic, infos):
         try:
-            image = decode_image(message)
+            image = decode()
         except LanewayError as error:
-            bag.faults.add(f"{topic} at {stamp / 1e9:.3f} s: {error}")
-            if not (patience := patience - 1):
+            bag.faults.add(f"{topic} at {received.stamp_ns / 1e9:.3f} s: {error}")
+            failures += 1
+            if failures == MOST_FAILURES_AT_START and not has_decoded:
                 return
+            continue
+        has_decoded = True
+        yield BagFrame(
+            image,
+            received.stamp_ns / 1e9,
+            topic,
+            rig.camera((image.shape[1], image.shape[0]), received.frame_id),
+            stamp_ns=received.stamp_ns,
+            recorded_ns=received.time_ns,
+            frame_id=received.frame_id or CAMERA_FRAME,
+        )
+    if not has_decoded and not bag.faults:
+        bag.faults.add(f"the video on {topic} has no key frame with parameter sets, so it cannot be decoded")
+
+
+def _pictures(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[Picture]:
+    """The one pass over the bag. What goes with the pictures is handed over as it is met."""
+    stream = CameraStream()
+    for record, message in bag.messages([topic, *infos]):
+        if record.topic.name == topic:
+            yield from stream.add(message, record.time)
         else:
-            patience = math.inf
-            camera = rig.camera((image.shape[1], image.shape[0]), frame_id)
-            yield BagFrame(
-                image,
-                stamp / 1e9,
-                topic,
-                camera,
-                stamp_ns=stamp,
-                recorded_ns=record.time,
-                frame_id=frame_id or CAMERA_FRAME,
-            )
+            rig.add_camera_info(message)
+    yield from stream.finish()

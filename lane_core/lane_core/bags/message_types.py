@@ -15,6 +15,13 @@ LANE_MSGS = Path(__file__).parent.parent / "msg"
 # What rosbags lacks: the first for ROS 1 only.
 OUTSIDE_MSGS = {
     "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
+    "foxglove_msgs": {
+        "CompressedVideo": "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format"
+    },
+    "ffmpeg_image_transport_msgs": {
+        "FFMPEGPacket": "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\n"
+        "uint64 pts\nuint8 flags\nbool is_bigendian\nuint8[] data"
+    },
     "ackermann_msgs": {
         "AckermannDrive": "float32 steering_angle\nfloat32 steering_angle_velocity\n"
         "float32 speed\nfloat32 acceleration\nfloat32 jerk",

@@ -77,15 +77,16 @@ class _McapIndex:
     def __init__(self, path: Path) -> None:
         self._path = path
         with path.open("rb") as file:
-            self._summary: Any = SeekingReader(file).get_summary()
-        self._topics = {}
-        for key, channel in self._summary.channels.items():
-            kind = self._summary.schemas[channel.schema_id].name if channel.schema_id else ""
-            self._topics[key] = Topic(channel.topic, kind)
+            summary = SeekingReader(file).get_summary()
+        if not summary or not summary.statistics:
+            raise ValueError("no summary")
+        self._summary, self._topics = summary, {}
         self.counts: Counter[Topic] = Counter()
-        for key, count in self._summary.statistics.channel_message_counts.items():
-            self.counts[self._topics[key]] += count
-        if self.counts.total() != self._summary.statistics.message_count:
+        for key, channel in summary.channels.items():
+            kind = summary.schemas[channel.schema_id].name if channel.schema_id else ""
+            self._topics[key] = Topic(channel.topic, kind)
+            self.counts[self._topics[key]] += summary.statistics.channel_message_counts.get(key, 0)
+        if self.counts.total() != summary.statistics.message_count:
             raise ValueError("the summary does not count every channel")
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:

@@ -56,6 +56,18 @@ class MatchingSubscription:
                 self._kind, self.topic, self._callback, wanted, event_callbacks=events
             )
 
+    def take_waiting(self) -> list[Any]:
+        """The messages queued behind the one in hand, oldest first. The callback will not get them."""
+        subscription: Any = self._subscription
+        messages: list[Any] = []
+        with subscription.handle:
+            while len(messages) < self._depth:
+                taken = subscription.handle.take_message(self._kind, subscription.raw)
+                if taken is None:
+                    break
+                messages.append(taken[0])
+        return messages
+
     def close(self) -> None:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
