@@ -1,27 +1,9 @@
-"""Writing files so that nothing is overwritten unasked and nothing is left half written."""
+"""Writing files so that nothing is left half written."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from lane_core.errors import LanewayError
-
-
-def claim_file(path: Path, overwrite: bool) -> None:
-    """Make the file's folder, and refuse if the file is there already."""
-    if path.exists() and not overwrite:
-        raise LanewayError(f"{path} already exists: choose another --out, or pass --overwrite")
-    path.parent.mkdir(parents=True, exist_ok=True)
-
-
-def claim_folder(folder: Path, names: Iterable[str], overwrite: bool) -> None:
-    """Make the folder, and refuse if it holds any of the files about to be written."""
-    if folder.exists() and not folder.is_dir():
-        raise LanewayError(f"{folder} is a file: --out takes a folder")
-    for name in names:
-        claim_file(folder / name, overwrite)
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import io
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
+from lane_core.outputs import Outputs
 
 CHECKPOINT = "last.ckpt"
 
@@ -35,14 +36,31 @@ class _WholeCheckpoints(TorchCheckpointIO):
             raise LanewayError(f"{path} is damaged or is not a Laneway checkpoint") from None
 
 
+def check_run(results: Outputs, resume: bool) -> None:
+    """Refuse, before any training, to replace a model other than by going on from its own checkpoint."""
+    if earlier := results.existing():
+        if not resume:
+            raise LanewayError(
+                f"{earlier[0]} already exists: pass --resume to go on, or choose another --out"
+            )
+        if not (results.folder / CHECKPOINT).exists():
+            raise LanewayError(
+                f"{earlier[0]} already exists, with no {CHECKPOINT} to resume from: choose another --out"
+            )
+    results.check()
+
+
 def fit(module: lightning.LightningModule, folder: Path, resume: bool, **trainer_options: Any) -> None:
     """Train a module that makes its own loaders, with a checkpoint and metrics in `folder`.
 
+    A checkpoint is resumed only with the `module.hparams` that it was saved with: data and settings.
     `trainer_options` go to Lightning: max_epochs or max_steps, devices, num_nodes and so on.
     """
     checkpoint = folder / CHECKPOINT
     if checkpoint.exists() and not resume:
         raise LanewayError(f"{folder} holds a training run: pass --resume to go on, or choose another --out")
+    if checkpoint.exists():
+        _check_same_run(checkpoint, module.hparams)
     folder.mkdir(parents=True, exist_ok=True)
     logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
     saver = ModelCheckpoint(
@@ -62,6 +80,17 @@ def fit(module: lightning.LightningModule, folder: Path, resume: bool, **trainer
         warnings.filterwarnings("ignore", module="lightning")
         trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None)
         trainer.save_checkpoint(checkpoint, weights_only=False)
+
+
+def _check_same_run(checkpoint: Path, run: Mapping[str, Any]) -> None:
+    saved = _WholeCheckpoints().load_checkpoint(checkpoint).get("hyper_parameters", {})
+    for name, value in run.items():
+        if name not in saved:
+            raise LanewayError(
+                f"{checkpoint} has no record of its {name} (0.1.0 kept none): choose another --out"
+            )
+        if saved[name] != value:
+            raise LanewayError(f"{checkpoint} is of a run with other {name}: choose another --out")
 
 
 def _has_bfloat16() -> bool:

@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -12,14 +13,35 @@ from lane_core.arrays import Image
 from lane_core.camera_rig import CameraRig
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
+from lane_core.outputs import Outputs
 from lane_core.pipeline import Frame, Pipeline, Result
 from lane_core.settings import Settings
 from lane_core.sources import FrameSource, bag_files
-from lane_tools.options import Batch, CameraOptions, SourceOptions
-from lane_tools.results import JsonLines, staged, write_json, write_still
+from lane_tools.inputs import Input, InputCamera
+from lane_tools.pipelines import PipelineEntry
+from lane_tools.results import JsonLines, write_json, write_still
 
-S = TypeVar("S", bound=Settings)
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One pipeline over one input."""
+
+    entry: PipelineEntry
+    pipeline: Pipeline
+    settings: Settings
+    input: Input
+    out: Path
+    overlay: bool = True
+    overwrite: bool = False
+
+    def description(self) -> dict[str, Any]:
+        return {
+            "input": str(self.input.path),
+            "camera": self.input.camera.model_dump(exclude_defaults=True),
+            "settings": self.settings.model_dump(mode="json"),
+        }
 
 
 class Step(NamedTuple):
@@ -36,50 +58,45 @@ def overlay(frame: Frame, result: Result) -> Image:
 
 
 def run_batch(
-    batch: Batch,
-    name: str,
-    create: Callable[[S], Pipeline],
-    settings: S,
-    source: FrameSource | None = None,
-    draw: Callable[[Frame, Any], Image] | None = None,
-    summaries: Mapping[str, Callable[[Any], str | None]] | None = None,
+    job: Job, source: FrameSource | None = None, draw: Callable[[Frame, Any], Image] = overlay
 ) -> None:
-    """Write NAME.jsonl, the overlay and the settings. `source` and `draw` replace the usual ones.
-
-    `summaries` are further files by name, each with the way from the last result to its text, if it has one.
-    """
-    rig = batch.source.camera.rig()
-    source = source or batch.source.open(rig)
-    records, saved_settings = f"{name}.jsonl", f"{name}_settings.json"
-    stills, video = f"{name}_overlay", f"{name}_overlay.mp4"
-    summaries = summaries or {}
-    names = [records, stills, video, *summaries, saved_settings]
-    with staged(batch.out, names, batch.overwrite, batch.source.files()) as folder, ExitStack() as files:
-        steps = started(run_pipeline(create(settings), source, rig))
+    """Write NAME.jsonl, the overlay and the settings. `source` replaces the input's usual frames."""
+    entry, rig = job.entry, job.input.camera.rig()
+    source = source or job.input.open(rig)
+    records, settings = f"{entry.name}.jsonl", f"{entry.name}_settings.json"
+    stills, video = f"{entry.name}_overlay", f"{entry.name}_overlay.mp4"
+    names = [records, stills, video, *entry.closing_files, settings]
+    outputs = Outputs(
+        entry.command, job.out, names, job.overwrite, job.input.files(), optional=list(entry.closing_files)
+    )
+    with outputs.writing() as folder, ExitStack() as files:
+        steps = started(run_pipeline(job.pipeline, source, rig))
         began = time.perf_counter()
-        write_json(folder / saved_settings, describe_run(batch, settings))
+        write_json(folder / settings, job.description())
         lines = files.enter_context(closing(JsonLines(folder / records)))
-        if batch.overlay and not source.stills:
+        if job.overlay and not source.stills:
             from lane_core.video import VideoWriter
 
-            film = files.enter_context(closing(VideoWriter(folder / video)))
+            video_writer = files.enter_context(closing(VideoWriter(folder / video)))
         count = 0
-        for frame, result, _ in files.enter_context(closing(with_progress(steps, source.count, name))):
+        for frame, result, _ in files.enter_context(closing(with_progress(steps, source.count, entry.name))):
             lines.write(frame, result.record())
             count += 1
-            if batch.overlay and source.stills:
-                write_still(folder / stills, frame.source, (draw or overlay)(frame, result))
-            elif batch.overlay:
-                film.write((draw or overlay)(frame, result), frame.stamp)
-        for file, summarise in summaries.items():
-            if text := summarise(result):
-                with atomic_path(folder / file) as partial:
+            if job.overlay and source.stills:
+                write_still(folder / stills, frame.source, draw(frame, result))
+            elif job.overlay:
+                video_writer.write(draw(frame, result), frame.stamp)
+        texts = {name: text_of(result) for name, text_of in entry.closing_files.items()}
+        for name, text in texts.items():
+            if text:
+                with atomic_path(folder / name) as partial:
                     partial.write_text(text)
-    check_complete(source, count, batch.out)
-    written = ", ".join(str(path) for file in names if (path := batch.out / file).exists())
+    check_complete(source, count, job.out)
+    unwritten = [name for name, text in texts.items() if not text]
+    written = ", ".join(str(path) for path in outputs.existing() if path.name not in unwritten)
     pace = f" at {count / (time.perf_counter() - began):.0f} a second" if count > 1 else ""
     print(f"{frames_text(count)}{pace}: {written}")
-    note_camera(batch.source, rig)
+    note_camera(job.input, rig)
 
 
 def run_pipeline(pipeline: Pipeline, source: FrameSource, rig: CameraRig) -> Iterator[Step]:
@@ -110,11 +127,6 @@ def with_progress(items: Iterable[T], total: int | None, label: str) -> Generato
     yield from track(items, label, total, console=Console(stderr=True), transient=True, refresh_per_second=4)
 
 
-def describe_run(batch: Batch, settings: Settings) -> dict[str, Any]:
-    camera = batch.source.camera.settings().model_dump(exclude_defaults=True)
-    return {"input": str(batch.source.path), "camera": camera, "settings": settings.model_dump(mode="json")}
-
-
 def frames_text(count: int) -> str:
     return "1 frame" if count == 1 else f"{count} frames"
 
@@ -124,7 +136,7 @@ def check_complete(source: FrameSource, count: int, out: Path) -> None:
         raise LanewayError(f"{source.faults}; what could be read ({frames_text(count)}) is in {out}")
 
 
-def note_camera(options: SourceOptions, rig: CameraRig) -> None:
+def note_camera(source: Input, rig: CameraRig) -> None:
     """Say why metres are missing or doubtful, to those who had reason to expect them."""
-    if rig.problem and (options.camera != CameraOptions() or bag_files(options.path)):
+    if rig.problem and (source.camera != InputCamera() or bag_files(source.path)):
         print(f"note: {rig.problem}", file=sys.stderr)

@@ -10,11 +10,10 @@ import warnings
 import typer
 
 from lane_core.errors import LanewayError
-from lane_tools import commands
+from lane_tools import LANEWAY, commands
 from lane_tools.app import app
 
-LANEWAY = [sys.executable, "-c", "from lane_tools.cli import main; main()"]
-"""Starts the command as a process, whether or not its script is on the path."""
+__all__ = ["LANEWAY", "command_tree", "main"]
 
 
 def command_tree() -> typer.Typer:

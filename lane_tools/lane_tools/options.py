@@ -1,90 +1,53 @@
-"""Options that several commands share, as dataclasses that `option_groups` spreads into flags."""
+"""Options that several commands share, in groups that `option_groups` spreads into flags."""
 
 import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from lane_core.errors import LanewayError
+from lane_core.settings import Settings
+from lane_tools.inputs import Input, InputCamera
+from lane_tools.pipelines import PIPELINES
 
 if TYPE_CHECKING:
-    from lane_core.camera_rig import CameraRig
-    from lane_core.camera_settings import CameraSettings
-    from lane_core.settings import Settings
-    from lane_core.sources import FrameSource
+    from lane_tools.batch import Job
 
-S = TypeVar("S", bound="Settings")
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
-
-
-def _camera_option(description: str, metavar: str) -> Any:
-    return typer.Option(help=description, metavar=metavar, rich_help_panel="Camera", show_default=False)
-
-
-@dataclass(frozen=True)
-class CameraOptions:
-    camera: Annotated[
-        str, _camera_option("ROS calibration YAML with an optional mount, or the preset a380.", "FILE")
-    ] = ""
-    fov: Annotated[float | None, _camera_option("Horizontal field of view.", "DEG")] = None
-    height: Annotated[float | None, _camera_option("Height above the ground.", "M")] = None
-    pitch: Annotated[float | None, _camera_option("Positive downward.", "DEG")] = None
-    roll: Annotated[float | None, _camera_option("Positive right side down.", "DEG")] = None
-    yaw: Annotated[float | None, _camera_option("Positive leftward.", "DEG")] = None
-    x: Annotated[float | None, _camera_option("Ahead of the rear axle.", "M")] = None
-    y: Annotated[float | None, _camera_option("Left of the vehicle's middle.", "M")] = None
-    stretched: Annotated[bool, typer.Option("--stretched", rich_help_panel="Camera")] = False
-    rectified: Annotated[
-        bool, typer.Option("--rectified", help="The images are rectified already.", rich_help_panel="Camera")
-    ] = False
-    ground_frame: Annotated[
-        str, _camera_option("The TF frame on the ground in a bag, if not base_footprint.", "FRAME")
-    ] = "base_footprint"
-
-    def settings(self) -> "CameraSettings":
-        from lane_core.camera_settings import CameraSettings
-
-        values = {name: getattr(self, name) for name in CameraSettings.model_fields if name != "file"}
-        return CameraSettings.checked({"file": self.camera, **values})
-
-    def rig(self) -> "CameraRig":
-        from lane_core.camera_rig import CameraRig
-
-        return CameraRig(self.settings(), self.ground_frame)
+S = TypeVar("S", bound=Settings)
+Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+FiguresFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace this command's earlier results, if they are unchanged.")
+]
+Topic = Annotated[str | None, typer.Option(help="The camera topic, if a bag has several.")]
+SteeringTopic = Annotated[str | None, typer.Option(help="The driver's steering, if a bag has several.")]
+Wheelbase = Annotated[
+    float, typer.Option(min=0.01, metavar="M", help="Turns a recorded Twist into a steering angle.")
+]
 
 
 @dataclass(frozen=True)
-class SourceOptions:
+class InputOptions(Input):
     path: Annotated[
         Path, typer.Argument(metavar="INPUT", help="An image, a folder of images, a video or a ROS bag.")
     ]
-    camera: CameraOptions = CameraOptions()
-    topic: Annotated[str | None, typer.Option(help="The camera topic, if a bag has several.")] = None
+    topic: Topic = None
     fps: Annotated[
         float | None, typer.Option(help="A folder is a sequence at this rate, not unrelated stills.")
     ] = None
 
-    def files(self) -> list[Path]:
-        return [self.path, Path(self.camera.camera)] if self.camera.camera else [self.path]
-
-    def open(self, rig: "CameraRig") -> "FrameSource":
-        from lane_core.sources import open_source
-
-        if self.fps is not None and not 0.01 <= self.fps <= 1000:
-            raise LanewayError(f"--fps {self.fps:g} is outside 0.01 to 1000")
-        return open_source(self.path, rig, self.topic, self.fps)
-
 
 @dataclass(frozen=True)
 class Batch:
-    """One pipeline over one input."""
+    """The options of a command that runs one pipeline over one input."""
 
-    source: SourceOptions
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+    source: InputOptions
+    out: Folder
     overlay: Annotated[bool, typer.Option(help="Draw the results onto the frames.")] = True
     overwrite: Overwrite = False
     changes: Annotated[
@@ -92,19 +55,31 @@ class Batch:
         typer.Option("--set", metavar="NAME=VALUE", help="Set any of the node's parameters. Repeatable."),
     ] = None
 
-    def settings(self, kind: type[S], **flags: Any) -> S:
-        """The pipeline's settings from a command's own flags, where given, and `--set`."""
-        values = {name: value for name, value in flags.items() if value is not None}
-        for change in self.changes or ():
-            name, equals, text = change.partition("=")
-            if not equals:
-                raise LanewayError(f"--set takes NAME=VALUE, not {change!r}")
-            _assign(values, kind, name.strip().split("."), text)
-        return kind.checked(values)
+    def job(self, name: str, model: str | None = None, **flags: Any) -> "Job":
+        from lane_tools.batch import Job
+
+        entry, changes = PIPELINES[name], self.changes or []
+        if model:
+            if not entry.model_setting:
+                raise LanewayError(f"the {name} pipeline has no model: leave out --model")
+            changes = [f"{entry.model_setting}={model}", *changes]
+        settings = changed_settings(resolve_name(entry.settings), changes, **flags)
+        pipeline = resolve_name(entry.pipeline)(settings)
+        return Job(entry, pipeline, settings, self.source, self.out, self.overlay, self.overwrite)
+
+
+def changed_settings(kind: type[S], changes: list[str], **values: Any) -> S:
+    """Settings from a command's own flags, and from `--set`, which has the last word."""
+    for change in changes:
+        name, equals, text = change.partition("=")
+        if not equals:
+            raise LanewayError(f"--set takes NAME=VALUE, not {change!r}")
+        _assign(values, kind, name.strip().split("."), text)
+    return kind.checked(values)
 
 
 def option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a Typer command take dataclasses, whose fields become its arguments and options."""
+    """Let a Typer command take dataclasses and the camera, whose fields become its arguments and options."""
 
     @functools.wraps(command)
     def spread(**values: Any) -> None:
@@ -116,17 +91,39 @@ def option_groups(command: Callable[..., None]) -> Callable[..., None]:
     return spread
 
 
+def _is_group(annotation: Any) -> bool:
+    return annotation is InputCamera or is_dataclass(annotation)
+
+
 def _parameters(target: Any) -> list[inspect.Parameter]:
-    return [
-        leaf.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for parameter in inspect.signature(target).parameters.values()
-        for leaf in (_parameters(parameter.annotation) if is_dataclass(parameter.annotation) else [parameter])
-    ]
+    if target is InputCamera:
+        return [_camera_flag(name) for name in InputCamera.model_fields]
+    parameters = []
+    for parameter in inspect.signature(target).parameters.values():
+        if _is_group(parameter.annotation):
+            parameters += _parameters(parameter.annotation)
+        else:
+            parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
+    return parameters
+
+
+def _camera_flag(name: str) -> inspect.Parameter:
+    field = InputCamera.model_fields[name]
+    flag = "--camera" if name == "file" else f"--{name.replace('_', '-')}"
+    option = typer.Option(
+        flag, help=field.description, rich_help_panel="Camera", show_default=bool(field.default)
+    )
+    annotation = Annotated[field.annotation, option]  # type: ignore[name-defined]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation
+    )
 
 
 def _call(target: Any, values: dict[str, Any]) -> Any:
+    if target is InputCamera:
+        return InputCamera.checked({name: values[name] for name in InputCamera.model_fields})
     arguments = {
-        name: _call(parameter.annotation, values) if is_dataclass(parameter.annotation) else values[name]
+        name: _call(parameter.annotation, values) if _is_group(parameter.annotation) else values[name]
         for name, parameter in inspect.signature(target).parameters.items()
     }
     return target(**arguments)

@@ -2,11 +2,6 @@
 
 import json
 import math
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,47 +9,11 @@ import numpy as np
 
 from lane_core import __version__
 from lane_core.arrays import Image
-from lane_core.errors import LanewayError
-from lane_core.files import atomic_path, claim_folder
+from lane_core.files import atomic_path
 from lane_core.images import compress
 from lane_core.pipeline import Fields, Frame
 
 POINT_DECIMALS = 3
-
-
-@contextmanager
-def staged(
-    folder: Path, names: Sequence[str], overwrite: bool, inputs: Sequence[Path] = ()
-) -> Iterator[Path]:
-    """The folder in which to write these files and folders.
-
-    Earlier results are replaced only by a run that finishes. Until then it writes beside them, and what an
-    interrupted one wrote stays there. The run's own `inputs` are never replaced.
-    """
-    for path in inputs:
-        if any(path.resolve().is_relative_to((folder / name).resolve()) for name in names):
-            raise LanewayError(f"the results would replace {path}: choose another --out")
-    claim_folder(folder, names, overwrite)
-    if not any((folder / name).exists() for name in names):
-        yield folder
-        return
-    stage = Path(tempfile.mkdtemp(prefix="unfinished-", dir=folder))
-    try:
-        yield stage
-        for name in names:
-            if (folder / name).is_dir() and not (folder / name).is_symlink():
-                shutil.rmtree(folder / name)
-            (folder / name).unlink(missing_ok=True)
-            if (stage / name).exists():
-                (stage / name).rename(folder / name)
-    finally:
-        if any(stage.iterdir()):
-            print(
-                f"note: the earlier results are untouched; the new ones so far are in {stage}",
-                file=sys.stderr,
-            )
-        else:
-            stage.rmdir()
 
 
 def plain(value: Any) -> Any:

@@ -8,7 +8,7 @@ import pytest
 
 from lane_core.images import compress
 from lane_sim.roads.stills import road_still
-from lane_tools.cli import LANEWAY
+from lane_tools import LANEWAY
 
 
 def answer(folder, command, model, isa):

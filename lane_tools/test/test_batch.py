@@ -1,6 +1,7 @@
 import json
 import resource
 import signal
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,11 +13,13 @@ from lane_core.errors import LanewayError
 from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.images import compress, read_image
 from lane_core.inference import InferenceSettings
+from lane_core.pipeline import Pipeline
 from lane_core.settings import Settings
 from lane_core.sources import open_source
-from lane_tools.batch import run_batch
-from lane_tools.options import Batch, CameraOptions, SourceOptions
-from taxiway_scene.pipeline import TaxiwayPipeline, TaxiwaySettings
+from lane_tools.batch import Job, run_batch
+from lane_tools.inputs import Input, InputCamera
+from lane_tools.options import Batch, changed_settings
+from lane_tools.pipelines import PIPELINES
 
 
 class CountingSettings(Settings):
@@ -25,16 +28,16 @@ class CountingSettings(Settings):
     inference: InferenceSettings = InferenceSettings(threads=3)
 
 
-class Counting:
+class Counting(Pipeline):
     """Answers with how many frames it has seen since its last reset."""
 
     def __init__(self, settings):
         self.settings, self.seen = settings, 0
 
-    def reset(self):
+    def forget_tracks(self):
         self.seen = 0
 
-    def process(self, frame):
+    def step(self, frame, elapsed):
         self.seen += 1
         if self.seen == self.settings.interrupt_at:
             raise KeyboardInterrupt
@@ -51,9 +54,10 @@ def images(tmp_path):
     return folder
 
 
-def run(path, out, fps=None, camera=None, **options):
-    batch = Batch(SourceOptions(path, camera or CameraOptions(), fps=fps), out, **options)
-    run_batch(batch, "count", Counting, batch.settings(CountingSettings))
+def run(path, out, fps=None, camera=None, changes=(), **options):
+    entry, settings = replace(PIPELINES["steering"], name="count"), settings_from(*changes)
+    source = Input(path, camera or InputCamera(), fps=fps)
+    run_batch(Job(entry, Counting(settings), settings, source, out, **options))
     return records(out)
 
 
@@ -75,7 +79,7 @@ def test_stills_are_treated_alone_and_each_gets_an_overlay(images, tmp_path):
 
 
 def test_a_sequence_gets_stamps_a_camera_and_a_video(images, tmp_path):
-    lines = run(images, tmp_path / "out", fps=5, camera=CameraOptions(fov=70, height=1.25))
+    lines = run(images, tmp_path / "out", fps=5, camera=InputCamera(fov=70, height=1.25))
     assert [(line["stamp"], line["seen"]) for line in lines] == [(0, 1), (0.2, 2), (0.4, 3), (0.6, 4)]
     assert lines[0]["height"] == 1.25
     assert [frame.image.min() > 245 for frame in open_source(tmp_path / "out/count_overlay.mp4")] == [
@@ -85,15 +89,15 @@ def test_a_sequence_gets_stamps_a_camera_and_a_video(images, tmp_path):
 
 
 def test_half_a_camera_is_explained(images, tmp_path, capsys):
-    assert run(images, tmp_path / "out", camera=CameraOptions(fov=70), overlay=False)[0]["height"] is None
+    assert run(images, tmp_path / "out", camera=InputCamera(fov=70), overlay=False)[0]["height"] is None
     assert "height" in capsys.readouterr().err
     assert set(contents(tmp_path / "out")) == {"count.jsonl", "count_settings.json"}
 
 
 def test_a_pipeline_that_needs_the_camera_is_told_what_is_missing(images, tmp_path):
-    batch = Batch(SourceOptions(images, CameraOptions(height=2)), tmp_path / "out")
+    batch = Batch(Input(images, InputCamera(height=2)), tmp_path / "out")
     with pytest.raises(LanewayError, match="Here the lens is unknown"):
-        run_batch(batch, "taxiway", TaxiwayPipeline, TaxiwaySettings())
+        run_batch(batch.job("taxiway"))
 
 
 def test_a_looping_clock_or_a_new_size_starts_afresh(tmp_path):
@@ -155,7 +159,7 @@ def test_a_run_that_cannot_start_leaves_nothing_in_the_way(images, tmp_path):
 
 
 def settings_from(*changes, **flags):
-    return Batch(None, None, changes=list(changes)).settings(CountingSettings, **flags)
+    return changed_settings(CountingSettings, list(changes), **flags)
 
 
 def test_set_reaches_nested_settings_and_keeps_their_defaults_and_text():

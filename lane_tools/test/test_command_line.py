@@ -13,7 +13,7 @@ import pytest
 from lane_core import __version__
 from lane_core.images import compress
 from lane_core.sources import open_source
-from lane_tools.cli import LANEWAY
+from lane_tools import LANEWAY
 
 
 def laneway(*arguments, cwd):

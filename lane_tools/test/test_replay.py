@@ -1,7 +1,7 @@
 import json
 import math
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,13 +18,15 @@ from lane_core.settings import Settings
 from lane_perception.lanes.calibration import Calibration
 from lane_perception.pipeline import LanePipeline
 from lane_perception.result import Lane, LaneResult
-from lane_tools.options import Batch, SourceOptions
-from lane_tools.recording.takes import Take, write_bag
+from lane_tools.batch import Job
+from lane_tools.inputs import Input, InputCamera
+from lane_tools.pipelines import PIPELINES
+from lane_tools.recording.writers import LabelledFrame, write_bag
 from lane_tools.replay import metrics
 from lane_tools.replay.measures import Series
-from lane_tools.replay.run import Subject, replay
-from lane_tools.replay.truth import LANES_TOPIC, STATE_TOPIC
+from lane_tools.replay.run import replay
 from lane_tools.replay.worst_frames import WorstFrames
+from lane_tools.truth import LANES_TOPIC, STATE_TOPIC
 from steering_control.pipeline import SteeringPipeline
 
 CAMERA = Camera.from_fov((160, 90), 70, 1.4, 5)
@@ -56,15 +58,16 @@ class KnownErrors:
         return LaneResult(lanes[:1] if bad else lanes, state, Calibration(), frame.camera)
 
 
-def takes(camera=CAMERA, with_truth=True):
+def labelled_frames(camera=CAMERA, with_truth=True):
     lanes = {"lanes": [{"image_points": CAMERA.to_image(ground)} for ground in GROUND]}
     for index in range(FRAMES):
         truth = {STATE_TOPIC: asdict(LaneState(True, true_offset(index), width=3.6)), LANES_TOPIC: lanes}
-        yield Take(Frame(IMAGE, index / 10, camera=camera), truth if with_truth else {})
+        yield LabelledFrame(Frame(IMAGE, index / 10, camera=camera), truth if with_truth else {})
 
 
 def evaluate(path, out, pipeline, name="lanes", steering_topic=None):
-    replay(Batch(SourceOptions(path), out), Subject(name, "node", pipeline, Settings()), steering_topic, 2.0)
+    entry = replace(PIPELINES[name], node="node")
+    replay(Job(entry, pipeline, Settings(), Input(path, InputCamera()), out), steering_topic, 2.0)
     return metrics.load_run(out)
 
 
@@ -75,7 +78,7 @@ def values(run):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("replay")
-    write_bag(takes(), folder / "drive", overwrite=False, raw=False)
+    write_bag(labelled_frames(), "test", folder / "drive")
     evaluate(folder / "drive", folder / "run", KnownErrors(0.1))
     return folder
 
@@ -135,7 +138,7 @@ def test_other_json_is_not_taken_for_metrics(tmp_path):
 
 
 def test_without_truth_or_a_camera_there_are_still_figures_and_a_cut_off_bag_is_named(tmp_path):
-    write_bag(takes(camera=None, with_truth=False), tmp_path / "drive", overwrite=False, raw=True)
+    write_bag(labelled_frames(camera=None, with_truth=False), "test", tmp_path / "drive", raw=True)
     file = tmp_path / "drive/drive.mcap"
     file.write_bytes(file.read_bytes()[:1_000_000])
     with pytest.raises(LanewayError, match="truncated"):

@@ -15,7 +15,7 @@ from lane_sim.rendering.world import Look
 from lane_sim.roads.layout import Road
 from lane_sim.roads.scenery import road_world
 from lane_sim.roads.tracks import DrivingTrack, make_track
-from lane_tools.cli import LANEWAY
+from lane_tools import LANEWAY
 from lane_tools.experiments.steering.lane_keeping import KeepingTrial, drive, run_trials
 from steering_control.logs.reader import read_log
 from steering_control.overlay import SKETCH_CAMERA

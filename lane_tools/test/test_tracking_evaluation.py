@@ -15,20 +15,20 @@ from lane_tools.experiments.tracking.trials import TrackingTrial, plan
 DRIFT = TrackingTrial("drift", seed=0, fps=5)
 
 
-def truthful(shot, **state):
-    boundaries = shot.drive.road.boundaries
+def truthful(frame, **state):
+    boundaries = frame.drive.road.boundaries
     lanes = [
-        Lane(boundaries.index(b) + 1, 1.0, shot.position(b), False, b.marking, b.color, pixels, ground)
-        for b, pixels, ground in shot.boundaries
+        Lane(boundaries.index(b) + 1, 1.0, frame.position(b), False, b.marking, b.color, pixels, ground)
+        for b, pixels, ground in frame.boundaries
     ]
-    mount = shot.drive.camera.mount
+    mount = frame.drive.camera.mount
     return LaneResult(
-        lanes, replace(shot.state, **state), Calibration("calibrated", 1, mount.pitch, mount.yaw), None
+        lanes, replace(frame.state, **state), Calibration("calibrated", 1, mount.pitch, mount.yaw), None
     )
 
 
 def score(answer):
-    return score_drive("drift", ((shot, answer(shot)) for shot in DRIFT.drive().frames()))
+    return score_drive("drift", ((frame, answer(frame)) for frame in DRIFT.drive().frames()))
 
 
 def test_the_truth_scores_perfectly():
@@ -40,23 +40,23 @@ def test_the_truth_scores_perfectly():
 
 
 def test_missing_lanes_and_new_ids_are_counted():
-    def renamed(shot):
-        result = truthful(shot)
+    def renamed(frame):
+        result = truthful(frame)
         return replace(
-            result, lanes=[replace(lane, id=lane.id + 10 * (shot.index > 5)) for lane in result.lanes]
+            result, lanes=[replace(lane, id=lane.id + 10 * (frame.index > 5)) for lane in result.lanes]
         )
 
     assert score(renamed).id_changes == 2
-    blind = score(lambda shot: replace(truthful(shot), lanes=[], state=LaneState()))
+    blind = score(lambda frame: replace(truthful(frame), lanes=[], state=LaneState()))
     assert (blind.right_positions, blind.ego_boundaries, blind.offset_errors) == (0, 2 * blind.frames, [])
 
 
 @pytest.mark.parametrize(("from_gap", "sign", "counts"), [(0.4, 1, True), (0.0, 1, False), (0.4, -1, False)])
 def test_only_an_early_warning_to_the_right_side_counts(from_gap, sign, counts):
-    def warning(shot):
-        offset = shot.state.lateral_offset
-        near = shot.state.width / 2 - 0.9 - abs(offset) < from_gap
-        return truthful(shot, departure_warning=near * sign * int(math.copysign(1, offset)))
+    def warning(frame):
+        offset = frame.state.lateral_offset
+        near = frame.state.width / 2 - 0.9 - abs(offset) < from_gap
+        return truthful(frame, departure_warning=near * sign * int(math.copysign(1, offset)))
 
     assert (score(warning).warning_lead > 0) == counts
 

@@ -8,7 +8,7 @@ from typing import Literal
 from lane_core.camera import A380_FIN_CAMERA, Camera, Intrinsics
 from lane_core.pipeline import Frame
 from lane_sim.vehicle import CAR_CAMERA
-from lane_tools.recording.drives import road_takes, taxiway_takes
+from lane_tools.recording.drives import road_frames, taxiway_frames
 
 FPS = 30
 CLIP_FRAMES = 8
@@ -19,10 +19,10 @@ def render_clip(world: Literal["road", "taxiway"], size: tuple[int, int]) -> lis
     usual = CAR_CAMERA if world == "road" else A380_FIN_CAMERA
     camera = Camera(Intrinsics.from_fov(*size, usual.intrinsics.fov), usual.mount)
     if world == "road":
-        takes = road_takes(camera, FOUR_LANE_SEED, CLIP_FRAMES, FPS, "clear", "centred")
+        drive = road_frames(camera, FOUR_LANE_SEED, CLIP_FRAMES, FPS, "clear", "centred")
     else:
-        takes = taxiway_takes(camera, 0, CLIP_FRAMES, FPS, "clear")
-    return [take.frame for take in takes]
+        drive = taxiway_frames(camera, 0, CLIP_FRAMES, FPS, "clear")
+    return [labelled.frame for labelled in drive]
 
 
 def to_and_fro(clip: list[Frame]) -> Iterator[Frame]:

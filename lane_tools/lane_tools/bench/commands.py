@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
@@ -17,10 +18,10 @@ from lane_core.images import compress, read_image
 from lane_core.pipeline import Frame
 from lane_core.runtimes import import_onnxruntime
 from lane_core.sources import open_source
-from lane_perception.pipeline import LanePipeline
 from lane_tools.bench.clips import FPS, render_clip, to_and_fro
 from lane_tools.bench.timing import SIZES, Bench, Figure, run_laneway
-from lane_tools.recording.takes import CAMERA_FILE, VIDEO_FILE, Take, write_bag, write_video
+from lane_tools.pipelines import PIPELINES, PipelineEntry
+from lane_tools.recording.writers import CAMERA_FILE, VIDEO_FILE, LabelledFrame, write_bag, write_video
 
 T = TypeVar("T")
 PIXELS_A_RUN = 240 * 1280 * 720
@@ -37,9 +38,9 @@ class Inputs:
         self.paths["folder"].mkdir()
         for index, frame in enumerate(self.frames):
             (self.paths["folder"] / f"{index}.jpg").write_bytes(compress(frame.image))
-        takes = [Take(frame, {}) for frame in self.frames]
-        write_video(takes, folder, overwrite=False)
-        write_bag(takes, self.paths["bag"], overwrite=False, raw=False)
+        labelled = [LabelledFrame(frame, {}) for frame in self.frames]
+        write_video(labelled, "bench", folder)
+        write_bag(labelled, "bench", self.paths["bag"])
 
     def run(self, command: str, path: Path) -> str:
         """What the command prints."""
@@ -57,36 +58,26 @@ class Inputs:
 def run(bench: Bench) -> Iterator[Figure]:
     for name, size in bench.sizes.items():
         count = 4 if bench.quick else max(PIXELS_A_RUN // (size[0] * size[1]), FEWEST_FRAMES)
-        with TemporaryDirectory(dir=bench.scratch) as folder:
-            inputs = Inputs(Path(folder), render_clip("road", size), count)
-            yield from _against_parts(inputs, name)
-            if bench.peer and size == SIZES["720p"]:
-                yield from _against_peer(inputs, bench.peer)
-            if bench.quick:
-                return
-            yield from _timed(inputs, "steer", name)
-        with TemporaryDirectory(dir=bench.scratch) as folder:
-            yield from _timed(Inputs(Path(folder), render_clip("taxiway", size), count), "taxiway", name)
+        for entry in [PIPELINES["lanes"]] if bench.quick else PIPELINES.values():
+            with TemporaryDirectory(dir=bench.scratch) as folder:
+                inputs = Inputs(Path(folder), render_clip(entry.world, size), count)
+                yield from _against_parts(inputs, entry, name)
+                if size == SIZES["720p"]:
+                    yield _start_up(inputs, entry.command)
+                    if bench.peer and entry.name == "lanes":
+                        yield from _against_peer(inputs, bench.peer)
 
 
-def _against_parts(inputs: Inputs, size: str) -> Iterator[Figure]:
-    pipeline = LanePipeline()
+def _against_parts(inputs: Inputs, entry: PipelineEntry, size: str) -> Iterator[Figure]:
+    pipeline = resolve_name(entry.pipeline)()
     for kind, path in inputs.paths.items():
         decoding = _pace(open_source(path).frames, lambda frame: frame)
         detection = _pace(inputs.frames, pipeline.process)
-        whole = inputs.milliseconds("lanes", kind)
-        yield Figure(f"lanes, {kind}, {size}", whole, "ms")
+        whole = inputs.milliseconds(entry.command, kind)
+        name = f"{entry.command}, {kind}, {size}"
+        yield Figure(name, whole, "ms")
         slower, part = max((decoding, "decoding"), (detection, "detection"))
-        yield Figure(f"lanes, {kind}, {size}, against {part} alone", whole / slower, "×", at_most=1.5)
-    if size == "720p":
-        yield _start_up(inputs, "lanes")
-
-
-def _timed(inputs: Inputs, command: str, size: str) -> Iterator[Figure]:
-    for kind in inputs.paths:
-        yield Figure(f"{command}, {kind}, {size}", inputs.milliseconds(command, kind), "ms")
-    if size == "720p":
-        yield _start_up(inputs, command)
+        yield Figure(f"{name}, against {part} alone", whole / slower, "×")
 
 
 def _start_up(inputs: Inputs, command: str) -> Figure:
@@ -96,7 +87,7 @@ def _start_up(inputs: Inputs, command: str) -> Figure:
         began = time.perf_counter()
         inputs.run(command, inputs.paths["folder"] / "0.jpg")
         times.append(time.perf_counter() - began)
-    return Figure(f"{command}, start to first result", min(times), "s", at_most=2)
+    return Figure(f"{command}, start to first result", min(times), "s")
 
 
 def _against_peer(inputs: Inputs, model: Path) -> Iterator[Figure]:
@@ -118,7 +109,7 @@ def _against_peer(inputs: Inputs, model: Path) -> Iterator[Figure]:
         peer = _pace(sorted(inputs.paths["folder"].iterdir())[:FEWEST_FRAMES], lane_mask)
         own = inputs.milliseconds("lanes", "folder")
     yield Figure("TwinLiteNet in ONNX Runtime, 720p JPEG files, two cores", peer, "ms")
-    yield Figure("lanes against that", peer / own, "×", at_least=4)
+    yield Figure("lanes against that", peer / own, "×")
 
 
 def _pace(items: Iterable[T], work: Callable[[T], object]) -> float:

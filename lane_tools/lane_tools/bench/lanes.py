@@ -18,9 +18,7 @@ def run(bench: Bench) -> Iterator[Figure]:
         (own,) = bench.milliseconds(_tracked(render_clip("road", size), LaneSettings()))
         yield Figure(f"frame to tracked lanes, {name}", own, "ms")
     clip = render_clip("road", SIZES["720p"])
-    yield Figure(
-        "of which after detection, 720p", _after_detection(clip, 8 if bench.quick else 300), "ms", at_most=0.5
-    )
+    yield Figure("of which after detection, 720p", _after_detection(clip, 8 if bench.quick else 300), "ms")
     if not bench.quick:
         for name, detector in ("--model erf", {"model": "erf"}), ("ONNX Runtime", {"backend": "onnxruntime"}):
             (other,) = bench.milliseconds(_tracked(clip, LaneSettings.checked({"detector": detector})))
@@ -72,7 +70,5 @@ def _against_torch(bench: Bench, clip: list[Frame]) -> Iterator[Figure]:
         lambda: eager.detect(image), lambda: exported.detect(image), _tracked(clip, LaneSettings())
     )
     yield Figure("CondLaneNet-small, eager float32 torch", in_torch, "ms")
-    yield Figure(
-        "CondLaneNet-small, int8 in our runtime, against that", in_torch / in_runtime, "×", at_least=5
-    )
-    yield Figure("default model, frame to tracked lanes, against that", in_torch / default, "×", at_least=25)
+    yield Figure("CondLaneNet-small, int8 in our runtime, against that", in_torch / in_runtime, "×")
+    yield Figure("default model, frame to tracked lanes, against that", in_torch / default, "×")

@@ -16,9 +16,9 @@ def run(bench: Bench) -> Iterator[Figure]:
     pipeline = LanePipeline()
     for name, size in bench.sizes.items():
         drive = road_drive(CAR_CAMERA.resized(*size), FOUR_LANE_SEED, seconds=1)
-        shot = next(drive.frames())
-        frame = Frame(shot.image, camera=drive.camera)
-        render = partial(drive.renderer.render, drive.world, shot.pose)
+        rendered = next(drive.frames())
+        frame = Frame(rendered.image, camera=drive.camera)
+        render = partial(drive.renderer.render, drive.world, rendered.pose)
         rendering, drawing = bench.milliseconds(render, partial(overlay, frame, pipeline.process(frame)))
         yield Figure(f"render a road, {name}", rendering, "ms")
         yield Figure(f"draw the lane overlay, {name}", drawing, "ms")

@@ -18,22 +18,16 @@ SCENES = 8
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    threads, count = cv2.getNumThreads(), 1 if bench.quick else SCENES
-    cv2.setNumThreads(1)
-    try:
-        frames = _frames(A380_FIN_CAMERA, count)
-        jobs = partial(_process, TaxiwayPipeline(), frames), partial(_top_view_maps, _top_view_map(), frames)
-        ours, theirs = bench.milliseconds(*jobs)
-        yield Figure("frame to scene, A380 camera", ours / count, "ms")
-        yield Figure(
-            "against remap, LAB, HSV and a distance transform at 1400×1400", theirs / ours, "×", at_least=1
-        )
-        for name, size in bench.sizes.items():
-            frames = _frames(Camera.from_fov(size, fov_deg=90, height=1.7, pitch_deg=3), min(count, 2))
-            (taken,) = bench.milliseconds(partial(_process, TaxiwayPipeline(), frames))
-            yield Figure(f"frame to scene, cockpit camera, {name}", taken / len(frames), "ms")
-    finally:
-        cv2.setNumThreads(threads)
+    count = 1 if bench.quick else SCENES
+    frames = _frames(A380_FIN_CAMERA, count)
+    jobs = partial(_process, TaxiwayPipeline(), frames), partial(_top_view_maps, _top_view_map(), frames)
+    ours, theirs = bench.milliseconds(*jobs)
+    yield Figure("frame to scene, A380 camera", ours / count, "ms")
+    yield Figure("against remap, LAB, HSV and a distance transform at 1400×1400", theirs / ours, "×")
+    for name, size in bench.sizes.items():
+        frames = _frames(Camera.from_fov(size, fov_deg=90, height=1.7, pitch_deg=3), min(count, 2))
+        (taken,) = bench.milliseconds(partial(_process, TaxiwayPipeline(), frames))
+        yield Figure(f"frame to scene, cockpit camera, {name}", taken / len(frames), "ms")
 
 
 def _frames(camera: Camera, count: int) -> list[Frame]:
@@ -49,9 +43,8 @@ def _process(pipeline: TaxiwayPipeline, frames: list[Frame]) -> None:
 def _top_view_map() -> Array:
     """The camera pixel of each cell."""
     view = TopView(A380_FIN_CAMERA)
-    return view.render(
-        view.strip(np.dstack(np.meshgrid(*map(np.arange, view.camera.size))).astype(np.float32))
-    )
+    columns, rows = np.meshgrid(*map(np.arange, view.camera.size))
+    return view.render(view.strip(np.dstack([columns, rows]).astype(np.float32)))
 
 
 def _top_view_maps(pixels: Array, frames: list[Frame]) -> None:

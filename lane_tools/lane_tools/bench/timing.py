@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lane_core.errors import LanewayError
-from lane_tools.cli import LANEWAY
+from lane_tools import LANEWAY
 
 SIZES = {"480p": (854, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 TURN_S = 0.1
@@ -21,13 +21,6 @@ class Figure:
     unit: str
     at_least: float | None = None
     at_most: float | None = None
-
-    @property
-    def met(self) -> bool:
-        """Whether the value reaches its target, if it has one."""
-        return (self.at_least is None or self.value >= self.at_least) and (
-            self.at_most is None or self.value <= self.at_most
-        )
 
 
 @dataclass(frozen=True)

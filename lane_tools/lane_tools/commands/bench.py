@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lane_tools.app import app
-from lane_tools.options import Overwrite
+from lane_tools.options import FiguresFile, Overwrite
 
 USUAL_SUITES = (
     "lanes",
@@ -31,7 +31,7 @@ def bench(
             help=f"Any of {', '.join(SUITES)}. All but soak, which takes 30 minutes, by default.",
         ),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")] = None,
+    out: FiguresFile = None,
     peer: Annotated[
         Path | None,
         typer.Option(metavar="MODEL.onnx", exists=True, dir_okay=False, help="TwinLiteNet, to compare with."),

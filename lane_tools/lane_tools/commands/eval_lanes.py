@@ -1,14 +1,15 @@
 """`laneway eval lanes` and `laneway eval study`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lane_core.files import atomic_path, claim_file
+from lane_core.outputs import output_file
 from lane_tools.app import evaluate
-from lane_tools.commands.lane_training import Datasets, Folder, ScheduleOptions
-from lane_tools.options import Overwrite, option_groups
+from lane_tools.commands.lane_training import Datasets, ScheduleOptions
+from lane_tools.options import FiguresFile, Folder, Overwrite, option_groups
 
 
 @evaluate.command("lanes")
@@ -21,7 +22,7 @@ def eval_lanes(
     cameras: Annotated[
         bool, typer.Option("--cameras", help="F1 with the frames re-imaged as other cameras.")
     ] = False,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the figures as JSON.")] = None,
+    out: FiguresFile = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Score lanes on each dataset's test split with its own metric, with 95% intervals."""
@@ -35,22 +36,22 @@ def eval_lanes(
 
     if predictions and cameras:
         raise LanewayError("--cameras needs a model to run: leave out --predictions")
-    if out:
-        claim_file(out, overwrite)
     if predictions:
         find = evaluation.stored_finder(predictions)
     else:
         find = evaluation.finder_of(LaneDetector(DetectorSettings.checked({"model": model})))
     score = evaluate_views if cameras else evaluation.evaluate
     report = []
-    for dataset in [open_dataset(path, "test") for path in datasets]:
-        figures = score(find, dataset, lambda samples: with_progress(samples, len(samples), "Scoring"))
-        typer.echo(f"{dataset.name}, {len(dataset.samples)} frames")
-        for name, estimate in figures.items():
-            typer.echo(f"  {name:20}{estimate}")
-        report.append({"dataset": dataset.name, **{name: e._asdict() for name, e in figures.items()}})
-    if out:
-        write_json(out, {"scored": str(predictions or model), "datasets": report})
+    inputs = [*datasets, predictions or model]
+    with output_file("eval lanes", out, overwrite, inputs) if out else nullcontext() as file:
+        for dataset in [open_dataset(path, "test") for path in datasets]:
+            figures = score(find, dataset, lambda samples: with_progress(samples, len(samples), "Scoring"))
+            typer.echo(f"{dataset.name}, {len(dataset.samples)} frames")
+            for name, estimate in figures.items():
+                typer.echo(f"  {name:20}{estimate}")
+            report.append({"dataset": dataset.name, **{name: e._asdict() for name, e in figures.items()}})
+        if file:
+            write_json(file, {"scored": str(predictions or model), "datasets": report})
 
 
 @evaluate.command("study")
@@ -59,7 +60,4 @@ def study(datasets: Datasets, out: Folder, options: ScheduleOptions) -> None:
     """Train on each dataset and test on each. Finished runs in --out are kept, so this also resumes."""
     from lane_tools.experiments.lane_study import Study
 
-    tables = Study(datasets, out, options.schedule()).run()
-    with atomic_path(out / "study.md") as partial:
-        partial.write_text(tables, encoding="utf-8")
-    typer.echo(tables)
+    typer.echo(Study(datasets, out, options.schedule()).run())

@@ -18,11 +18,11 @@ def gazebo(
     overwrite: Overwrite = False,
 ) -> None:
     """Export a road or an airfield, with a vehicle and its camera, as a Gazebo world."""
+    from lane_core.outputs import Outputs
     from lane_sim.gazebo.export import MESH_FOLDER, WORLD_FILE, export_world
     from lane_sim.scenarios import ScenarioSettings, make_scenario
-    from lane_tools.results import staged
 
     scenario = make_scenario(ScenarioSettings.checked({"world": world, "seed": seed, "length": length}))
-    with staged(out, [WORLD_FILE, MESH_FOLDER], overwrite) as folder:
+    with Outputs("sim gazebo", out, [WORLD_FILE, MESH_FOLDER], overwrite).writing() as folder:
         export_world(scenario, folder)
     typer.echo(f"wrote {out / WORLD_FILE}")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lane_core.errors import LanewayError
-from lane_core.files import claim_file, claim_folder
+from lane_core.outputs import Outputs, output_file
 from lane_tools.app import app, sim, train
-from lane_tools.options import Overwrite, option_groups
+from lane_tools.options import Folder, Overwrite, option_groups
 
 if TYPE_CHECKING:
     from lane_perception.training.loop import Schedule
@@ -18,7 +18,7 @@ Datasets = Annotated[
     list[Path],
     typer.Argument(metavar="DATASET...", help="TuSimple, CULane, CurveLanes, COCO polygons or lanes.jsonl."),
 ]
-Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+WEIGHTS_FILE, MODEL_FILE = "lanes.safetensors", "lanes.onnx"
 FINE_TUNING = {"steps": 300, "learning_rate": 1e-4}
 
 
@@ -54,7 +54,9 @@ def train_lanes(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint in --out.")] = False,
 ) -> None:
     """Train a lane model, drawing on each dataset equally. Writes lanes.safetensors and lanes.onnx (int8)."""
+    from lane_core.training import check_run
     from lane_perception.datasets import open_dataset
+    from lane_perception.datasets.fingerprint import fingerprint
     from lane_perception.network.condlanenet import CondLaneNet
     from lane_perception.network.weights import describe, load_weights, save_weights
     from lane_perception.training.examples import Source
@@ -63,9 +65,8 @@ def train_lanes(
 
     if start and architecture:
         raise LanewayError("--from already fixes the architecture: leave out --architecture")
-    weights, model = out / "lanes.safetensors", out / "lanes.onnx"
-    if not resume and (weights.exists() or model.exists()):
-        raise LanewayError(f"{out} holds a trained model: pass --resume to go on, or choose another --out")
+    outputs = Outputs("train lanes", out, [MODEL_FILE, WEIGHTS_FILE], resume, [start] if start else [])
+    check_run(outputs, resume)
     schedule = options.schedule(**FINE_TUNING) if start else options.schedule()
     sources = [Source(d.name, d.samples, 1.0) for d in (open_dataset(path, "train") for path in datasets)]
     trained_on = ", ".join(source.name for source in sources)
@@ -76,11 +77,16 @@ def train_lanes(
         network = CondLaneNet(architecture or "slim", pretrained=True)
         info = describe(network, trained_on, "Those of the training data and of the pretrained backbone.")
     training = lane_training(network, sources, schedule, fine_tuning=bool(start))
+    training.hparams.update(
+        data=[fingerprint(source.samples) for source in sources],
+        settings={"architecture": network.name, "from": start, "learning_rate": schedule.learning_rate},
+    )
     training.run(out, resume)
     if training.global_rank == 0:
-        save_weights(network, info, weights)
-        export(network, info, model, calibration_images([source.samples for source in sources]))
-        typer.echo(f"Wrote {model}")
+        with outputs.writing() as folder:
+            save_weights(network, info, folder / WEIGHTS_FILE)
+            export(network, info, folder / MODEL_FILE, calibration_images([s.samples for s in sources]))
+        typer.echo(f"Wrote {out / MODEL_FILE}")
 
 
 @train.command("recipe")
@@ -92,7 +98,10 @@ def train_recipe(
     """Make the shipped lane models again. Finished stages in --out are kept, so this also resumes."""
     from lane_tools.experiments.lane_recipe import LaneRecipe
 
-    LaneRecipe(data, out, scale).run()
+    outputs = Outputs("train recipe", out, ["default.onnx", "erf.onnx"], overwrite=True)
+    outputs.check()
+    with outputs.recording():
+        LaneRecipe(data, out, scale).run()
     typer.echo(f"Wrote default.onnx and erf.onnx in {out}")
 
 
@@ -112,12 +121,12 @@ def export_model(
     from lane_perception.network.weights import load_weights
     from lane_perception.training.export import calibration_images, export
 
-    claim_file(out, overwrite)
     folders = [read_unlabelled(folder) for folder in int8 or ()]
     network, info = load_weights(weights)
     if not rim:
         network.rim.steps = 1
-    export(network, info, out, calibration_images(folders) if folders else None)
+    with output_file("export", out, overwrite, [weights]) as file:
+        export(network, info, file, calibration_images(folders) if folders else None)
     typer.echo(f"Wrote {out}")
 
 
@@ -134,6 +143,6 @@ def stills(
     from lane_tools.experiments.rendered_lanes import image_name, render_dataset
 
     seeds = range(first_seed, first_seed + count)
-    claim_folder(out, [LABELS, *map(image_name, seeds)], overwrite)
-    render_dataset(out, seeds, forks)
+    with Outputs("sim stills", out, [LABELS, *map(image_name, seeds)], overwrite).writing() as folder:
+        render_dataset(folder, seeds, forks)
     typer.echo(f"Wrote {count} scenes and {out / LABELS}")

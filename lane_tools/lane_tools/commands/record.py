@@ -7,7 +7,8 @@ import typer
 
 from lane_core.errors import LanewayError
 from lane_tools.app import app, sim
-from lane_tools.options import CameraOptions, Overwrite, SourceOptions, option_groups
+from lane_tools.inputs import InputCamera
+from lane_tools.options import InputOptions, Overwrite, option_groups
 
 Raw = Annotated[bool, typer.Option("--raw", help="Store uncompressed images in the bag, not JPEG.")]
 
@@ -17,7 +18,7 @@ Raw = Annotated[bool, typer.Option("--raw", help="Store uncompressed images in t
 def record(
     scene: Annotated[Literal["road", "taxiway"], typer.Argument(help="What to drive along.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The bag, or the folder for the video.")],
-    camera: CameraOptions,
+    camera: InputCamera,
     format: Annotated[
         Literal["bag", "video"], typer.Option(help="A video comes with camera.yaml and truth.jsonl.")
     ] = "bag",
@@ -38,25 +39,29 @@ def record(
     from lane_sim.scenarios import TAXI_CAMERA
     from lane_sim.vehicle import CAR_CAMERA
     from lane_tools.batch import frames_text, with_progress
-    from lane_tools.recording.drives import chosen_camera, road_takes, taxiway_takes
-    from lane_tools.recording.takes import write_bag, write_video
+    from lane_tools.recording.drives import chosen_camera, road_frames, taxiway_frames
+    from lane_tools.recording.writers import write_bag, write_video
 
     if not seconds * fps >= 1:
         raise LanewayError(f"{seconds:g} s at {fps:g} frames a second is less than one frame")
-    frames = round(seconds * fps)
+    count = round(seconds * fps)
     if scene == "road":
-        takes = road_takes(chosen_camera(camera, size, CAR_CAMERA), seed, frames, fps, weather, manoeuvre)
+        frames = road_frames(chosen_camera(camera, size, CAR_CAMERA), seed, count, fps, weather, manoeuvre)
     else:
-        takes = taxiway_takes(chosen_camera(camera, size, TAXI_CAMERA), seed, frames, fps, weather)
-    takes = with_progress(takes, frames, "rendering")
-    count = write_bag(takes, out, overwrite, raw) if format == "bag" else write_video(takes, out, overwrite)
+        frames = taxiway_frames(chosen_camera(camera, size, TAXI_CAMERA), seed, count, fps, weather)
+    frames = with_progress(frames, count, "rendering")
+    inputs = [camera.file] if camera.file else []
+    if format == "bag":
+        count = write_bag(frames, "sim record", out, overwrite, raw, inputs)
+    else:
+        count = write_video(frames, "sim record", out, overwrite, inputs)
     print(f"{frames_text(count)}: {out}")
 
 
 @app.command()
 @option_groups
 def convert(
-    source: SourceOptions,
+    source: InputOptions,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The bag to write.")],
     split: Annotated[
         Literal["train", "test"] | None,
@@ -67,13 +72,14 @@ def convert(
 ) -> None:
     """Make a ROS 2 bag of a video, images, a lane dataset, a driving log or another bag's camera."""
     from lane_tools.batch import check_complete, frames_text, note_camera, with_progress
-    from lane_tools.recording.datasets import open_takes
-    from lane_tools.recording.takes import write_bag
+    from lane_tools.recording.datasets import open_labelled
+    from lane_tools.recording.writers import write_bag
 
     rig = source.camera.rig()
-    frames, takes = open_takes(source, rig, split)
-    takes = (take._replace(lens=rig.lens(take.frame.image.shape[1::-1])) for take in takes)
-    count = write_bag(with_progress(takes, frames.count, "converting"), out, overwrite, raw, source.files())
+    frames, labelled = open_labelled(source, rig, split)
+    labelled = (entry._replace(lens=rig.lens(entry.frame.image.shape[1::-1])) for entry in labelled)
+    labelled = with_progress(labelled, frames.count, "converting")
+    count = write_bag(labelled, "convert", out, overwrite, raw, source.files())
     check_complete(frames, count, out)
     print(f"{frames_text(count)}: {out}")
     note_camera(source, rig)

@@ -1,35 +1,34 @@
 """`laneway eval bag` and `laneway eval compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from lane_core.errors import LanewayError
+from lane_core.vehicle import CAR
 from lane_tools.app import evaluate
-from lane_tools.options import Batch, option_groups
+from lane_tools.options import Batch, SteeringTopic, Wheelbase, option_groups
+from lane_tools.pipelines import PIPELINES
 
-if TYPE_CHECKING:
-    from lane_tools.replay.run import Subject
+PipelineName = Literal[tuple(PIPELINES)]  # type: ignore[valid-type]
 
 
 @evaluate.command()
 @option_groups
 def bag(
     batch: Batch,
-    pipeline: Annotated[Literal["lanes", "taxiway", "steering"], typer.Option(help="What to run.")] = "lanes",
-    model: Annotated[str | None, typer.Option(metavar="NAME|PATH", help="For lanes or steering.")] = None,
-    steering_topic: Annotated[
-        str | None, typer.Option(help="The driver's steering, if the bag has several candidates.")
+    pipeline: Annotated[PipelineName, typer.Option(help="What to run.")] = "lanes",
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME|PATH", help="If the pipeline has a model.")
     ] = None,
-    wheelbase: Annotated[
-        float, typer.Option(min=0.01, metavar="M", help="Turns a recorded Twist into a steering angle.")
-    ] = 2.7,
+    steering_topic: SteeringTopic = None,
+    wheelbase: Wheelbase = CAR.wheelbase,
 ) -> None:
     """Replay every frame of a bag or video, and write a bag of results, metrics and a report."""
     from lane_tools.replay.run import replay
 
-    replay(batch, _subject(batch, pipeline, model), steering_topic, wheelbase)
+    replay(batch.job(pipeline, model), steering_topic, wheelbase)
 
 
 @evaluate.command()
@@ -51,25 +50,3 @@ def compare(
     if worse := [change.name for change in changes if change.regressed]:
         raise LanewayError(f"regression in {', '.join(worse)}")
     print("no regression")
-
-
-def _subject(batch: Batch, name: str, model: str | None) -> "Subject":
-    from lane_tools.replay.run import Subject
-
-    if name == "lanes":
-        from lane_perception.pipeline import LanePipeline, LaneSettings
-
-        lanes = batch.settings(LaneSettings, detector={"model": model} if model else None)
-        return Subject(name, "lane_detector", LanePipeline(lanes), lanes)
-    if name == "steering":
-        from steering_control.pipeline import SteeringPipeline, SteeringSettings
-
-        steering = batch.settings(SteeringSettings, model=model)
-        return Subject(name, "steering", SteeringPipeline(steering), steering)
-    if model:
-        raise LanewayError("the taxiway pipeline has no model: leave out --model")
-
-    from taxiway_scene.pipeline import TaxiwayPipeline, TaxiwaySettings
-
-    taxiway = batch.settings(TaxiwaySettings)
-    return Subject(name, "taxiway_detector", TaxiwayPipeline(taxiway), taxiway)

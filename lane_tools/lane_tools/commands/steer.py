@@ -8,12 +8,14 @@ import typer
 
 from lane_core.errors import LanewayError
 from lane_tools.app import app, evaluate
-from lane_tools.options import Batch, CameraOptions, option_groups
+from lane_tools.inputs import InputCamera
+from lane_tools.options import Batch, option_groups
 
 Model = Annotated[
     str,
     typer.Option(metavar="NAME|PATH", help="udacity, sim, your own file, or auto to choose by the frames."),
 ]
+USUAL_STEERING_RATIO = 14.8
 SteeringRatio = Annotated[float, typer.Option(help="For logs that hold the steering wheel's angle.")]
 
 
@@ -27,14 +29,13 @@ def steer(
     """Predict steering for a driving log, images, a video or a bag."""
     from lane_tools.batch import run_batch
     from steering_control.logs.reader import find_log, read_log
-    from steering_control.pipeline import SteeringPipeline, SteeringSettings
 
-    settings, source = batch.settings(SteeringSettings, model=model, saliency=saliency), None
+    source = None
     if find_log(batch.source.path):
         if batch.source.fps or batch.source.topic:
             raise LanewayError(f"{batch.source.path} is a driving log: leave out --fps and --topic")
-        source = read_log(batch.source.path).frames(batch.source.camera.settings())
-    run_batch(batch, "steering", SteeringPipeline, settings, source)
+        source = read_log(batch.source.path).frames(batch.source.camera)
+    run_batch(batch.job("steering", model, saliency=saliency), source)
 
 
 @app.command()
@@ -61,10 +62,10 @@ def udacity(
 @option_groups
 def evaluate_steering(
     log: Annotated[Path, typer.Argument(help="A driving log, or its folder. For a bag, use `eval bag`.")],
-    camera: CameraOptions,
+    camera: InputCamera,
     model: Model = "auto",
     last: Annotated[float, typer.Option(min=0, max=1, help="Score only this fraction, at the end.")] = 1.0,
-    steering_ratio: SteeringRatio = 14.8,
+    steering_ratio: SteeringRatio = USUAL_STEERING_RATIO,
 ) -> None:
     """Compare a model with the driver of a log, and print the scores as JSON."""
     import json
@@ -75,5 +76,5 @@ def evaluate_steering(
     from steering_control.scores import score_log
 
     pipeline = SteeringPipeline(SteeringSettings(model=model))
-    scores = score_log(pipeline, read_log(log, steering_ratio), camera.settings(), last)
+    scores = score_log(pipeline, read_log(log, steering_ratio), camera, last)
     print(json.dumps(plain({"model": pipeline.diagnostics()["model"], **scores._asdict()}), indent=2))

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 import typer
 
 from lane_core.errors import LanewayError
+from lane_core.vehicle import CAR
 from lane_tools.app import evaluate, sim, train
-from lane_tools.commands.steer import SteeringRatio
-from lane_tools.options import CameraOptions, Overwrite, option_groups
+from lane_tools.commands.steer import USUAL_STEERING_RATIO, SteeringRatio
+from lane_tools.inputs import InputCamera
+from lane_tools.options import Folder, Overwrite, SteeringTopic, Topic, Wheelbase, option_groups
 
-Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 Family = Annotated[Literal["gentle", "winding"], typer.Option(help="The kind of track.")]
 
 
@@ -22,11 +23,9 @@ def expert(
     overwrite: Overwrite = False,
 ) -> None:
     """Record a three-camera driving log with recoveries, to train steering on."""
-    from lane_tools.experiments.steering.demonstrations import LOG_FILE, WRITTEN_NAMES, record_log
-    from lane_tools.results import staged
+    from lane_tools.experiments.steering.demonstrations import LOG_FILE, record_log
 
-    with staged(out, WRITTEN_NAMES, overwrite) as folder:
-        record_log(folder, family, tracks)
+    record_log(out, family, tracks, overwrite)
     print(out / LOG_FILE)
 
 
@@ -35,7 +34,7 @@ def expert(
 def train_steering(
     drives: Annotated[list[Path], typer.Argument(help="Driving logs, their folders, or bags.")],
     out: Folder,
-    camera: CameraOptions,
+    camera: InputCamera,
     variant: Annotated[str, typer.Option(help="nvidia, model1, model2, model3 or lecture.")] = "nvidia",
     epochs: int = 10,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint in DIR.")] = False,
@@ -45,34 +44,26 @@ def train_steering(
             "--set", metavar="NAME=VALUE", help="Any setting of the recipe or the profile. Repeatable."
         ),
     ] = None,
-    topic: Annotated[str | None, typer.Option(help="The camera topic, if a bag has several.")] = None,
-    steering_topic: Annotated[
-        str | None, typer.Option(help="The command topic, if a bag has several.")
-    ] = None,
-    wheelbase: Annotated[float, typer.Option(min=0.01, help="Metres, to turn a Twist into an angle.")] = 2.7,
-    steering_ratio: SteeringRatio = 14.8,
+    topic: Topic = None,
+    steering_topic: SteeringTopic = None,
+    wheelbase: Wheelbase = CAR.wheelbase,
+    steering_ratio: SteeringRatio = USUAL_STEERING_RATIO,
 ) -> None:
     """Train a steering network, and write model.onnx and the loss curves."""
-    from lane_core.training import CHECKPOINT
+    from lane_core.training import check_run
     from steering_control.training import loop as training
     from steering_control.training.settings import Profile, TrainingSettings
     from steering_control.training.training_set import DriveReader
 
     values = dict(change.partition("=")[::2] for change in changes or ())
-    if unknown := values.keys() - (known := [*TrainingSettings.model_fields, *Profile.model_fields]):
+    known = [*TrainingSettings.model_fields, *Profile.model_fields]
+    if unknown := values.keys() - known:
         raise LanewayError(f"--set: there is no setting {min(unknown)!r}; there are {', '.join(known)}")
     profile = {name: values.pop(name) for name in Profile.model_fields if name in values}
-    recipe = TrainingSettings.checked({"variant": variant, "epochs": epochs, **values})
-    if not (resume and (out / CHECKPOINT).exists()):
-        for name in (CHECKPOINT, *training.RESULT_FILES):
-            if (out / name).exists():
-                raise LanewayError(
-                    f"{out / name} already exists: pass --resume to go on, or choose another --out"
-                )
-    reader = DriveReader(
-        camera.settings(), camera.ground_frame, topic, steering_topic, wheelbase, steering_ratio
-    )
-    history = training.train(*reader.gather(drives, profile), recipe, out, resume)
+    settings = TrainingSettings.checked({"variant": variant, "epochs": epochs, **values})
+    check_run(training.outputs(out, resume), resume)  # Reading the drives can take minutes.
+    reader = DriveReader(camera, camera.ground_frame, topic, steering_topic, wheelbase, steering_ratio)
+    history = training.train(*reader.gather(drives, profile), settings, out, resume)
     print(f"validation error {history[-1]['validation'] ** 0.5:.4f} rad RMS: {out / training.MODEL_FILE}")
 
 
@@ -88,12 +79,13 @@ def driving(
     tracks: int = 20,
     seconds: Annotated[float, typer.Option(help="Simulated time on each track.")] = 1300.0,
     jobs: Annotated[int, typer.Option(min=1, max=64, help="Tracks driven at once.")] = 1,
+    overwrite: Overwrite = False,
 ) -> None:
     """Drive unseen rendered tracks in closed loop, and time how long the lane is kept."""
     from lane_tools.experiments.steering.lane_keeping import KeepingTrial, run_trials
 
     trial, held = KeepingTrial.checked({"driver": driver, "family": family, "seconds": seconds}), 0
-    for seed, run in enumerate(run_trials(trial, tracks, out, jobs)):
+    for seed, run in enumerate(run_trials(trial, tracks, out, jobs, overwrite)):
         held += run.ending == "held"
         print(
             f"{family} {seed}: {run.ending} at {run.seconds:g} s, {run.distance / 1000:.2f} km; "

@@ -10,18 +10,22 @@ import typer
 
 from lane_core.errors import LanewayError
 from lane_tools.app import app, evaluate, sim
-from lane_tools.options import Batch, CameraOptions, Overwrite, option_groups
+from lane_tools.inputs import InputCamera
+from lane_tools.options import Batch, Overwrite, option_groups
 
 if TYPE_CHECKING:
     from lane_tools.experiments.taxiway.experiment import Scenes
 
 CONDITION_HELP = "clear, shadows, overcast, wet, dusk, fog, night, worn, dry-grass, aircraft or compressed."
 HEADLINES = (
-    *(
-        f"{what}_{share}"
-        for what in ("line", "curve", "beacon", "holding")
-        for share in ("recall", "precision")
-    ),
+    "line_recall",
+    "line_precision",
+    "curve_recall",
+    "curve_precision",
+    "beacon_recall",
+    "beacon_precision",
+    "holding_recall",
+    "holding_precision",
     "state_availability",
     "cross_track_m_mean",
     "cross_track_m_median",
@@ -31,7 +35,7 @@ BY_RANGE = ("along_recall", "across_recall", "line_precision", "beacon_recall", 
 
 @dataclass(frozen=True)
 class SceneOptions:
-    camera: CameraOptions
+    camera: InputCamera
     size: Annotated[str | None, typer.Option(metavar="WxH", help="Pixels, if not the camera's.")] = None
     apt_dat: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An X-Plane layout, for every second scene.")
@@ -45,7 +49,7 @@ class SceneOptions:
         from lane_tools.experiments.taxiway.experiment import Scenes
         from lane_tools.recording.drives import chosen_camera
 
-        size = self.size or (None if self.camera.camera else "x".join(map(str, A380_FIN_CAMERA.size)))
+        size = self.size or (None if self.camera.file else "x".join(map(str, A380_FIN_CAMERA.size)))
         return Scenes(
             chosen_camera(self.camera, size, A380_FIN_CAMERA), self.seed, self.apt_dat, self.airport
         )
@@ -60,13 +64,13 @@ def taxiway(
     ] = False,
 ) -> None:
     """Find taxiway lines, edges, beacons and holding positions. The camera must be known."""
-    from lane_tools.batch import run_batch
-    from taxiway_scene.pipeline import TaxiwayPipeline, TaxiwaySettings
+    from lane_tools.batch import overlay, run_batch
+    from taxiway_scene.pipeline import TaxiwayPipeline
     from taxiway_scene.stages import draw_stages
 
-    settings = batch.settings(TaxiwaySettings)
-    draw = partial(draw_stages, TaxiwayPipeline(settings)) if stages else None
-    run_batch(batch, "taxiway", TaxiwayPipeline, settings, draw=draw)
+    job = batch.job("taxiway")
+    settings: Any = job.settings
+    run_batch(job, draw=partial(draw_stages, TaxiwayPipeline(settings)) if stages else overlay)
 
 
 @evaluate.command("taxiway")
@@ -83,12 +87,10 @@ def evaluate_taxiway(
     overwrite: Overwrite = False,
 ) -> None:
     """Score lines, beacons, holding positions and the cross-track error on rendered airfields."""
-    from lane_core.files import claim_folder
     from lane_sim.airfields.scenes import CONDITIONS
     from lane_tools.experiments.taxiway.experiment import score_condition
 
     names, source = [_known(name) for name in condition or CONDITIONS], options.scenes()
-    claim_folder(out, [], overwrite)
     figures = {name: score_condition(source, name, scenes, out, overwrite) for name in names}
     _print_table({name: found["summary"] for name, found in figures.items()}, HEADLINES)
     print(f"\n{names[0]}, by range")
@@ -108,16 +110,16 @@ def airfields(
     from contextlib import closing
 
     from lane_core.camera_file import camera_yaml
+    from lane_core.outputs import Outputs
     from lane_core.pipeline import Frame
     from lane_tools.batch import frames_text, started
-    from lane_tools.results import JsonLines, staged, write_still
+    from lane_tools.results import JsonLines, write_still
 
     source = options.scenes()
     rendered = started(source.render(_known(condition), scenes))
-    with (
-        staged(out, ["images", "camera.yaml", "truth.jsonl"], overwrite) as folder,
-        closing(JsonLines(folder / "truth.jsonl")) as truth,
-    ):
+    inputs = [path for path in (options.camera.file, options.apt_dat) if path]
+    outputs = Outputs("sim airfields", out, ["images", "camera.yaml", "truth.jsonl"], overwrite, inputs)
+    with outputs.writing() as folder, closing(JsonLines(folder / "truth.jsonl")) as truth:
         (folder / "camera.yaml").write_text(camera_yaml(source.camera))
         for seed, scene in enumerate(rendered, options.seed):
             fields = asdict(scene)

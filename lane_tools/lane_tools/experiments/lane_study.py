@@ -1,6 +1,5 @@
 """The ERF-CondLaneNet paper's cross-dataset analysis. Each run keeps its result, so a second call resumes."""
 
-import json
 import tempfile
 import timeit
 from collections.abc import Callable
@@ -13,9 +12,9 @@ from typing import TypeAlias
 import numpy as np
 import torch
 
-from lane_core.errors import LanewayError
-from lane_core.files import atomic_path
+from lane_core.outputs import Outputs, output_file
 from lane_perception.datasets import Dataset, open_dataset
+from lane_perception.datasets.fingerprint import fingerprint
 from lane_perception.detector import DetectorSettings, LaneDetector
 from lane_perception.evaluation import evaluate, finder_of
 from lane_perception.metrics import Estimate
@@ -27,10 +26,12 @@ from lane_perception.training.examples import Source
 from lane_perception.training.export import export
 from lane_perception.training.loop import Schedule, lane_training
 from lane_perception.training.segmentation import evaluate_segmentation, segmentation_training
+from lane_tools.experiments.resume import Experiment
 
 Scores: TypeAlias = dict[str, dict[str, Estimate]]
 """Figures by test set."""
 
+COMMAND, REPORT_FILE = "eval study", "study.md"
 BACKBONES = ("resnet18", "erf")
 FINE_TUNING_SHARE = 0.25
 # Briefly trained models are less sure than the shipped one. One threshold serves every run.
@@ -45,8 +46,17 @@ class Study:
     device: str = "cuda" if torch.cuda.is_available() else "cpu"
 
     def run(self) -> str:
-        """Train whatever has no result yet, and give the tables in Markdown."""
-        self._hold_to_one_schedule()
+        """Train whatever has no result yet, and write and give the tables in Markdown."""
+        outputs = Outputs(COMMAND, self.folder, [REPORT_FILE], overwrite=True)
+        outputs.check()
+        # Before any training, so that the checkpoints in the folder are all of this study.
+        self._experiment.once(self.folder / "schedule.json", self.schedule.model_dump)
+        tables = self._tables()
+        with outputs.writing() as folder:
+            (folder / REPORT_FILE).write_text(tables, encoding="utf-8")
+        return tables
+
+    def _tables(self) -> str:
         sizes = (f"{n} {len(d.samples)} and {len(self.tests[n].samples)}" for n, d in self.trains.items())
         lines = [f"Training and test frames: {', '.join(sizes)}."]
         lines += [f"Each run takes {self.schedule.steps} steps of {self.schedule.batch_size} frames.", ""]
@@ -106,30 +116,30 @@ class Study:
             network = start()
             lane_training(network, self._sources(name), schedule).run(folder, resume=True)
             info = describe(network, name, "those of the training data")
-            save_weights(network, info, self.folder / f"{label}.safetensors")
+            with output_file(COMMAND, self.folder / f"{label}.safetensors", overwrite=True) as weights:
+                save_weights(network, info, weights)
             settings = DetectorSettings.checked({"min_confidence": MIN_CONFIDENCE})
             find = finder_of(LaneDetector(settings, EagerRunner(network, info, self.device)))
             return {tested: evaluate(find, dataset) for tested, dataset in self.tests.items()}
 
         return self._once(label, run)
 
-    def _hold_to_one_schedule(self) -> None:
-        wanted = self.schedule.model_dump_json(exclude={"workers"})
-        stored = self.folder / "schedule.json"
-        if not stored.exists():
-            self.folder.mkdir(parents=True, exist_ok=True)
-            stored.write_text(wanted)
-        elif stored.read_text() != wanted:
-            raise LanewayError(f"{self.folder} holds a study with another schedule: {stored.read_text()}")
-
     def _once(self, label: str, run: Callable[[Path], Scores]) -> Scores:
-        result = self.folder / f"{label}.json"
-        if not result.exists():
-            scores = run(self.folder / label)
-            with atomic_path(result) as partial_file:
-                partial_file.write_text(json.dumps(scores))
-        stored = json.loads(result.read_text())
-        return {tested: {k: Estimate(*v) for k, v in figures.items()} for tested, figures in stored.items()}
+        saved = self._experiment.once(self.folder / f"{label}.json", partial(run, self.folder / label))
+        # A figure that is not a number was saved as null.
+        return {
+            tested: {name: Estimate(*np.array(entry, float)) for name, entry in figures.items()}
+            for tested, figures in saved.items()
+        }
+
+    @cached_property
+    def _experiment(self) -> Experiment:
+        datasets = [*self.trains.items(), *self.tests.items()]
+        settings = {
+            "schedule": self.schedule.model_dump(exclude={"workers"}),
+            "dataset": [[name, fingerprint(dataset.samples)] for name, dataset in datasets],
+        }
+        return Experiment(COMMAND, settings)
 
     def _sources(self, name: str) -> list[Source]:
         return [Source(name, self.trains[name].samples, 1.0)]

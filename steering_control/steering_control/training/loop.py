@@ -1,5 +1,6 @@
 """Trains a steering network on recorded drives, and exports it."""
 
+import hashlib
 import json
 import math
 from collections.abc import Callable, Sequence
@@ -20,7 +21,8 @@ from lane_core.arrays import Image
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
 from lane_core.model_file import ModelInfo, save_model
-from lane_core.training import fit, to_onnx
+from lane_core.outputs import Outputs
+from lane_core.training import check_run, fit, to_onnx
 from steering_control.network import SteeringNetwork
 from steering_control.training.augmentation import augment
 from steering_control.training.recordings import Recording, draw_chances
@@ -39,10 +41,15 @@ SMALLEST_ANGLE_SCALE = 0.005
 WARM_UP = 0.03
 WEIGHT_DECAY = 0.05
 VALIDATION_BATCH = 64
+FIXED_SETTINGS = {"variant", "batch_norm", "epoch_size", "batch_size", "learning_rate", "validation"}
 
 Batch = tuple[Tensor, Tensor, Tensor]
 Vary = Callable[[Image, float, np.random.Generator], tuple[Image, float]]
 Samples = list[tuple[Recording, int]]
+
+
+def outputs(folder: Path, resume: bool) -> Outputs:
+    return Outputs("train steering", folder, RESULT_FILES, overwrite=resume)
 
 
 def train(
@@ -54,8 +61,11 @@ def train(
     resume: bool = False,
 ) -> list[dict[str, float]]:
     """Write RESULT_FILES and a checkpoint in `folder`. Gives each epoch's mean squared errors, in rad²."""
+    results = outputs(folder, resume)
+    check_run(results, resume)
     torch.manual_seed(recipe.seed)
     learner = Learner(recordings, profile, recipe)
+    learner.hparams["drives or settings"] = _fingerprint(recordings, profile, recipe)
     fit(learner, folder, resume, max_epochs=recipe.epochs, devices=1, reload_dataloaders_every_n_epochs=1)
     if not all(weights.isfinite().all() for weights in learner.parameters()):
         raise LanewayError("training diverged: lower learning_rate, and check the drives' angles")
@@ -68,12 +78,24 @@ def train(
         terms=recipe.terms,
         details={"view": asdict(view), "variant": recipe.variant, "valid_for": recipe.valid_for},
     )
-    save_model(to_onnx(learner.network.cpu(), INPUT_SIZE, list(OUTPUTS)), info, folder / MODEL_FILE)
-    with atomic_path(folder / HISTORY_FILE) as unfinished:
-        report = {"recipe": recipe.model_dump(), "profile": profile.model_dump(), "epochs": learner.history}
-        unfinished.write_text(json.dumps(report, indent=1))
-    plot_losses({recipe.variant: learner.history}, folder / PLOT_FILE)
+    report = {"recipe": recipe.model_dump(), "profile": profile.model_dump(), "epochs": learner.history}
+    with results.writing() as stage:
+        save_model(to_onnx(learner.network.cpu(), INPUT_SIZE, list(OUTPUTS)), info, stage / MODEL_FILE)
+        with atomic_path(stage / HISTORY_FILE) as unfinished:
+            unfinished.write_text(json.dumps(report, indent=1))
+        plot_losses({recipe.variant: learner.history}, stage / PLOT_FILE)
     return learner.history
+
+
+def _fingerprint(recordings: Sequence[Recording], profile: Profile, recipe: TrainingSettings) -> str:
+    """Of what may not change on resuming."""
+    digest = hashlib.sha256(
+        (profile.model_dump_json() + recipe.model_dump_json(include=FIXED_SETTINGS)).encode()
+    )
+    for recording in recordings:
+        for values in (recording.images, recording.angles, recording.speeds):
+            digest.update(np.ascontiguousarray(values).data)
+    return digest.hexdigest()
 
 
 def plot_losses(histories: dict[str, list[dict[str, float]]], path: Path) -> None:
@@ -95,9 +117,9 @@ class Learner(lightning.LightningModule):
         super().__init__()
         self.profile, self.recipe = profile, recipe
         splits = [(recording, *recording.split(recipe.validation)) for recording in recordings]
-        self.learnt = [(recording, int(i)) for recording, early, _ in splits for i in early]
-        self.kept_back = [(recording, int(i)) for recording, _, late in splits for i in late]
-        if not self.learnt or not self.kept_back:
+        self.training_samples = [(recording, int(i)) for recording, early, _ in splits for i in early]
+        self.validation_samples = [(recording, int(i)) for recording, _, late in splits for i in late]
+        if not self.training_samples or not self.validation_samples:
             raise LanewayError("the drives are too short to keep their ends back for validation")
         angles = [recording.angles[early] for recording, early, _ in splits if len(early)]
         speeds = np.concatenate([recording.speeds[early] for recording, early, _ in splits])
@@ -109,13 +131,15 @@ class Learner(lightning.LightningModule):
 
     def train_dataloader(self) -> DataLoader[Batch]:
         seed = (self.recipe.seed, self.current_epoch)
-        draws = np.random.default_rng(seed).choice(len(self.learnt), self.recipe.epoch_size, p=self.chances)
-        samples = [self.learnt[i] for i in draws]
+        draws = np.random.default_rng(seed).choice(
+            len(self.training_samples), self.recipe.epoch_size, p=self.chances
+        )
+        samples = [self.training_samples[i] for i in draws]
         vary = partial(augment, profile=self.profile, negatives=self.recipe.negatives)
         return DataLoader(Batches(samples, self.recipe.batch_size, vary, seed), batch_size=None)
 
     def val_dataloader(self) -> DataLoader[Batch]:
-        return DataLoader(Batches(self.kept_back, VALIDATION_BATCH), batch_size=None)
+        return DataLoader(Batches(self.validation_samples, VALIDATION_BATCH), batch_size=None)
 
     def training_step(self, batch: Batch) -> Tensor:
         angle_errors, speed_errors = self._errors(batch, "training")
@@ -143,23 +167,12 @@ class Learner(lightning.LightningModule):
         self.history.append({part: float(metrics.get(part, math.nan)) for part in ("training", "validation")})
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["steering"] = {"history": self.history, "run": self._identity()}
+        checkpoint["steering"] = {"history": self.history}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if checkpoint.get("steering", {}).get("run") != self._identity():
-            raise LanewayError(
-                "the checkpoint is of a run with other drives or settings: choose another --out"
-            )
         self.history = checkpoint["steering"]["history"]
         if checkpoint["epoch"] > self.recipe.epochs:
             raise LanewayError(f"the checkpoint has done {checkpoint['epoch']} epochs: ask for at least that")
-
-    def _identity(self) -> dict[str, Any]:
-        """What may not change on resuming."""
-        fixed = self.recipe.model_dump(
-            include={"variant", "batch_norm", "epoch_size", "batch_size", "validation"}
-        )
-        return {**fixed, **self.profile.model_dump(), "images": len(self.learnt)}
 
     def configure_optimizers(self) -> Any:
         optimizer = torch.optim.AdamW(

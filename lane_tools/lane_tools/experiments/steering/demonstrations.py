@@ -9,6 +9,7 @@ import numpy as np
 from lane_core.camera_file import camera_yaml
 from lane_core.files import atomic_path
 from lane_core.images import compress
+from lane_core.outputs import Outputs
 from lane_sim.expert import demonstrate
 from lane_sim.roads.tracks import Family, make_track
 from lane_sim.vehicle import CAR_CAMERA
@@ -16,7 +17,7 @@ from steering_control.logs.reader import CAMERA_FILE, udacity_line
 from steering_control.training.settings import LOOK_AHEAD_M, SIDE_CAMERA_M
 
 LOG_FILE = "driving_log.csv"
-WRITTEN_NAMES = (LOG_FILE, CAMERA_FILE, "IMG")
+IMAGE_FOLDER = "IMG"
 FIRST_TRAINING_SEED = 1000
 """Tests drive the seeds below it."""
 ROWS_PER_TRACK = 30
@@ -25,22 +26,23 @@ ROUGHEST = 0.7
 CAMERA = CAR_CAMERA.resized(320, 180)
 
 
-def record_log(folder: Path, family: Family, tracks: int) -> None:
+def record_log(out: Path, family: Family, tracks: int, overwrite: bool = False) -> None:
     """Many short drives, since a network learns more from a new look than from another bend."""
-    (folder / "IMG").mkdir(parents=True, exist_ok=True)
-    (folder / CAMERA_FILE).write_text(camera_yaml(CAMERA))
-    with atomic_path(folder / LOG_FILE) as partial, partial.open("w") as log:
-        for index in range(tracks):
-            log.writelines(_record_track(folder, family, index))
+    with Outputs("sim expert", out, [LOG_FILE, CAMERA_FILE, IMAGE_FOLDER], overwrite).writing() as folder:
+        (folder / IMAGE_FOLDER).mkdir()
+        (folder / CAMERA_FILE).write_text(camera_yaml(CAMERA))
+        with atomic_path(folder / LOG_FILE) as partial, partial.open("w") as log:
+            for index in range(tracks):
+                log.writelines(_record_track(folder, family, index))
 
 
 def _record_track(folder: Path, family: Family, index: int) -> Iterator[str]:
     rng = np.random.default_rng(index)
     track = make_track(family, FIRST_TRAINING_SEED + index, TRACK_LENGTH_M, rng.uniform(0, ROUGHEST))
-    for shot in demonstrate(track, CAMERA, ROWS_PER_TRACK, rng, LOOK_AHEAD_M, SIDE_CAMERA_M):
-        time = datetime(2000, 1, 1) + timedelta(minutes=index, seconds=shot.stamp)
+    for sample in demonstrate(track, CAMERA, ROWS_PER_TRACK, rng, LOOK_AHEAD_M, SIDE_CAMERA_M):
+        time = datetime(2000, 1, 1) + timedelta(minutes=index, seconds=sample.stamp)
         moment = time.strftime("%Y_%m_%d_%H_%M_%S_%f")[:-3]
-        names = [f"IMG/{camera}_{moment}.jpg" for camera in ("center", "left", "right")]
-        for name, image in zip(names, shot.images, strict=True):
+        names = [f"{IMAGE_FOLDER}/{camera}_{moment}.jpg" for camera in ("center", "left", "right")]
+        for name, image in zip(names, sample.images, strict=True):
             (folder / name).write_bytes(compress(image))
-        yield udacity_line(names, shot.steering_angle, shot.speed)
+        yield udacity_line(names, sample.steering_angle, sample.speed)

@@ -1,7 +1,5 @@
 """Closed-loop trials: a steering source, inside its safety envelope, drives tracks that it has not seen."""
 
-import json
-import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -13,13 +11,12 @@ from pathlib import Path
 from pydantic import Field
 
 from lane_core.errors import LanewayError
-from lane_core.model_file import find_model
 from lane_core.settings import Settings
 from lane_sim.closed_loop import Outcome, keep_lane
 from lane_sim.roads.tracks import Family, make_track
+from lane_tools.experiments.resume import Experiment
 from lane_tools.experiments.steering.demonstrations import FIRST_TRAINING_SEED
-from lane_tools.experiments.steering.drivers import make_driver, steering_model
-from lane_tools.results import write_json
+from lane_tools.experiments.steering.drivers import make_driver
 
 FASTEST_SPEED = 16.0
 """m/s. Tracks are long enough for it."""
@@ -33,14 +30,16 @@ class KeepingTrial(Settings):
     gust_growth: float = Field(0.0, ge=0, le=1)
 
 
-def run_trials(trial: KeepingTrial, tracks: int, results: Path, jobs: int = 1) -> Iterator[Outcome]:
+def run_trials(
+    trial: KeepingTrial, tracks: int, results: Path, jobs: int = 1, overwrite: bool = False
+) -> Iterator[Outcome]:
     """The outcome on each track. `results` is saved after each, and what it holds is not driven again."""
     if not 0 < tracks <= FIRST_TRAINING_SEED:
         raise LanewayError(f"there are {FIRST_TRAINING_SEED} test tracks in a family, not {tracks}")
-    identity = {**trial.model_dump(), "model_crc32": _fingerprint(trial.driver)}
-    outcomes = _earlier_outcomes(results, identity)
+    experiment = Experiment("eval driving", {"trial": trial.model_dump()}, [trial.driver], overwrite)
+    saved = experiment.saved(results)
+    outcomes = [Outcome(**entry) for entry in saved["outcomes"]] if saved else []
     yield from outcomes[:tracks]
-    results.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         spread: Callable[..., Iterator[Outcome]] = map
         if jobs > 1:
@@ -49,30 +48,12 @@ def run_trials(trial: KeepingTrial, tracks: int, results: Path, jobs: int = 1) -
             spread = pool.map
         for outcome in spread(partial(drive, trial), range(len(outcomes), tracks)):
             outcomes.append(outcome)
-            write_json(results, {"trial": identity, "outcomes": [asdict(entry) for entry in outcomes]})
+            experiment.save(
+                results, {"trial": trial.model_dump(), "outcomes": [asdict(entry) for entry in outcomes]}
+            )
             yield outcome
 
 
 def drive(trial: KeepingTrial, seed: int) -> Outcome:
     track = make_track(trial.family, seed, trial.seconds * FASTEST_SPEED + RUN_OUT_M)
     return keep_lane(track, *make_driver(trial.driver), trial.seconds, trial.gust_growth, seed)
-
-
-def _fingerprint(driver: str) -> int | None:
-    if driver == "follower":
-        from lane_perception.detector import SHIPPED_MODELS, DetectorSettings
-
-        return zlib.crc32(find_model(DetectorSettings().model, SHIPPED_MODELS).read_bytes())
-    return None if driver == "straight" else zlib.crc32(steering_model(driver).file.graph)
-
-
-def _earlier_outcomes(results: Path, identity: dict[str, object]) -> list[Outcome]:
-    if not results.exists():
-        return []
-    try:
-        saved = json.loads(results.read_bytes())
-        if saved["trial"] == identity:
-            return [Outcome(**entry) for entry in saved["outcomes"]]
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise LanewayError(f"{results} holds other results than this trial's: choose another --out")

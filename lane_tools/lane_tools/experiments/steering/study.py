@@ -1,22 +1,23 @@
 """The experiment of Wang et al. (2019): does dropout lower the loss and lengthen lane keeping?"""
 
-import json
 import warnings
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
-from lane_core.errors import LanewayError
+from lane_core.outputs import Outputs
 from lane_core.pipeline import Fields
-from lane_tools.experiments.steering.demonstrations import LOG_FILE, ROWS_PER_TRACK, record_log
+from lane_tools.experiments.resume import Experiment
+from lane_tools.experiments.steering.demonstrations import LOG_FILE, record_log
 from lane_tools.experiments.steering.lane_keeping import KeepingTrial, run_trials
 from lane_tools.results import write_json
-from steering_control.training.loop import HISTORY_FILE, MODEL_FILE, plot_losses, train
+from steering_control.training.loop import MODEL_FILE, plot_losses, train
 from steering_control.training.settings import TrainingSettings, Variant
 from steering_control.training.training_set import DriveReader, TrainingSet
 
+COMMAND = "eval steering-study"
 VARIANTS: tuple[Variant, ...] = ("nvidia", "model1", "model2", "model3")
 RIVALS = ("nvidia", "model3")
 REPORT_FILE, PLOT_FILE = "study.json", "study.png"
@@ -26,38 +27,40 @@ GUST_GROWTH, LONGEST_RUN_S = 2e-4, 400.0
 
 def run_study(folder: Path, tracks: int, epochs: int, epoch_size: int, runs: int) -> Fields:
     """Train on winding tracks and drive gentle ones. Whatever `folder` already holds is not done again."""
-    log = folder / "demonstrations" / LOG_FILE
-    other_size = LanewayError(f"{folder} holds a study of another size: choose another --out")
-    if not log.exists():
-        record_log(log.parent, "winding", tracks)
-    if len(log.read_bytes().splitlines()) != tracks * ROWS_PER_TRACK:
-        raise other_size
+    outputs = Outputs(COMMAND, folder, [REPORT_FILE, PLOT_FILE], overwrite=True)
+    outputs.check()
+    experiment = Experiment(COMMAND, {"size": [tracks, epochs, epoch_size]})
+    demonstrations = folder / "demonstrations"
+
+    def record() -> Fields:
+        record_log(demonstrations, "winding", tracks, overwrite=True)
+        return {}
 
     @cache
-    def lessons() -> TrainingSet:
-        return DriveReader().gather([log])
+    def training_set() -> TrainingSet:
+        return DriveReader().gather([demonstrations / LOG_FILE])
 
-    histories = {}
-    for variant in VARIANTS:
+    def trained(variant: Variant) -> Fields:
         # As in the paper, there is no batch normalisation.
-        recipe = TrainingSettings.checked(
+        settings = TrainingSettings.checked(
             {"variant": variant, "batch_norm": False, "epochs": epochs, "epoch_size": epoch_size}
         )
-        history_file = folder / variant / HISTORY_FILE
-        if not history_file.exists():
-            train(*lessons(), recipe, folder / variant, resume=True)
-        saved = json.loads(history_file.read_bytes())
-        if saved["recipe"] != recipe.model_dump():
-            raise other_size
-        histories[str(variant)] = saved["epochs"]
-    plot_losses(histories, folder / PLOT_FILE)
+        return {"epochs": train(*training_set(), settings, folder / variant, resume=True)}
+
+    experiment.once(folder / "demonstrations.json", record)
+    histories = {
+        str(variant): experiment.once(folder / f"{variant}.json", partial(trained, variant))["epochs"]
+        for variant in VARIANTS
+    }
     times = {name: _lane_keeping_times(folder / name, runs) for name in RIVALS}
     report = {
         "validation_loss": {name: history[-1]["validation"] for name, history in histories.items()},
         "lane_keeping": times,
         "paired_t_test": paired_test(*(times[name]["seconds"] for name in RIVALS)),
     }
-    write_json(folder / REPORT_FILE, report)
+    with outputs.writing() as stage:
+        write_json(stage / REPORT_FILE, report)
+        plot_losses(histories, stage / PLOT_FILE)
     return report
 
 

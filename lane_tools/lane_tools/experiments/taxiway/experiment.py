@@ -1,20 +1,18 @@
 """Renders and scores each condition, keeping its figures so that an interrupted run resumes."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from lane_core.camera import Camera
-from lane_core.errors import LanewayError
 from lane_core.pipeline import Fields, Frame
 from lane_sim.airfields.apt_dat import read_apt_dat
 from lane_sim.airfields.layout import Airfield
 from lane_sim.airfields.scenes import AirfieldScene, Condition, airfield_scene
 from lane_tools.batch import with_progress
+from lane_tools.experiments.resume import Experiment
 from lane_tools.experiments.taxiway.scores import Scores
-from lane_tools.results import write_json
 from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.pipeline import TaxiwayPipeline
 
@@ -42,23 +40,14 @@ def score_condition(
     scenes: Scenes, condition: Condition, count: int, folder: Path, overwrite: bool
 ) -> Fields:
     """The figures under `summary` and `by_range`, from `folder` if the same run left them there."""
-    path, run = folder / f"{condition}.json", f"{count} of {scenes}"
-    if path.exists() and not overwrite:
-        return _earlier_figures(path, run)
+    files = [scenes.apt_dat] if scenes.apt_dat else []
+    experiment = Experiment("eval taxiway", {"set of scenes": f"{count} of {scenes}"}, files, overwrite)
+    return experiment.once(folder / f"{condition}.json", partial(_score, scenes, condition, count))
+
+
+def _score(scenes: Scenes, condition: Condition, count: int) -> Fields:
     pipeline, scores = TaxiwayPipeline(), Scores(scenes.camera, TopView(scenes.camera).range)
     for truth in scenes.render(condition, count):
         pipeline.reset()
         scores.add(truth, pipeline.process(Frame(truth.image, camera=scenes.camera)))
-    figures = {"run": run, "summary": scores.summary(), "by_range": scores.by_range()}
-    write_json(path, figures)
-    return figures
-
-
-def _earlier_figures(path: Path, run: str) -> Fields:
-    try:
-        figures = json.loads(path.read_bytes())
-        if figures["run"] == run:
-            return figures
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise LanewayError(f"{path} is from another run: choose another --out, or pass --overwrite")
+    return {"run": f"{count} of {scenes}", "summary": scores.summary(), "by_range": scores.by_range()}

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import cKDTree
 
-from lane_core.arrays import Array, Points
+from lane_core.arrays import Array
 from lane_core.camera import Camera
 from lane_core.matching import cheapest_pairs
 from lane_core.polylines import resample
@@ -23,6 +23,9 @@ BAND_EDGES = (0, 1 / 7, 2 / 7, 3 / 7, 4 / 7, 5.5 / 7, 1)
 """As shares of the camera's range: 0, 50, 100, 150, 200, 275 and 350 m for the A380."""
 SCORED_SHARE = 4 / 7
 """The headline figures reach this far, and half as far for lines across the view and holding positions."""
+TRACE_SPACING_PX = 0.5
+FAR_PIXEL = (1e9, 1e9)
+"""Stands among the points that are searched, so that there is always a nearest one."""
 
 
 @dataclass
@@ -66,7 +69,8 @@ class Scores:
         lines = truth.lines
         found = [line.image_points for line in scene.lines if line.color == "yellow"]
         across = np.abs(np.sin(lines.headings)) > math.sin(ACROSS_ANGLE)
-        hit = _distances(lines.pixels, _samples(found, 0.5)) <= LINE_TOLERANCE_PX
+        traced = np.vstack([FAR_PIXEL, *(resample(line, TRACE_SPACING_PX) for line in found)])
+        hit = cKDTree(traced).query(lines.pixels)[0] <= LINE_TOLERANCE_PX
         ranges = np.hypot(*lines.ground.T)
         scored = lines.visible & self._is_scored(ranges, across)
         self._count("line_recall", hit[scored])
@@ -79,7 +83,7 @@ class Scores:
             step = np.gradient(ground, axis=0)
             ranges = np.hypot(*ground.T)
             scored = self._is_scored(ranges, np.abs(step[:, 1]) > np.abs(step[:, 0]))
-            distances, nearest = cKDTree(np.vstack([lines.pixels, [1e9, 1e9]])).query(pixels)
+            distances, nearest = cKDTree(np.vstack([lines.pixels, FAR_PIXEL])).query(pixels)
             hit = distances <= math.hypot(LINE_TOLERANCE_PX, SAMPLE_SPACING_PX / 4)
             self._count("line_precision", hit[scored])
             self._count("curve_precision", hit[scored & np.append(lines.curved, False)[nearest]])
@@ -96,7 +100,7 @@ class Scores:
             ("beacon_precision", right, self.camera.to_ground(found), np.True_),
         ):
             ranges = np.hypot(*ground.T)
-            self._count(name, hit[counted & self._is_scored(ranges, np.False_)])
+            self._count(name, hit[counted & self._is_scored(ranges, across=np.False_)])
             self._count_by_range(name, hit, ranges, counted)
 
     def _add_holding_positions(self, truth: AirfieldScene, scene: TaxiwayScene) -> None:
@@ -106,12 +110,11 @@ class Scores:
             misses, _ = locate(middles, bar)
             right |= misses < HOLDING_TOLERANCE_M
             middle = bar.mean(axis=0, keepdims=True)
-            if self.camera.sees(self.camera.to_image(middle)) & self._is_scored(
-                np.hypot(*middle.T), np.True_
-            ):
+            is_in_view = self.camera.sees(self.camera.to_image(middle))
+            if is_in_view & self._is_scored(np.hypot(*middle.T), across=np.True_):
                 self._count("holding_recall", np.array([np.any(misses < HOLDING_TOLERANCE_M)]))
                 self.holding_errors += misses[misses < HOLDING_TOLERANCE_M].tolist()
-        self._count("holding_precision", right[self._is_scored(np.hypot(*middles.T), np.True_)])
+        self._count("holding_precision", right[self._is_scored(np.hypot(*middles.T), across=np.True_)])
 
     def _is_scored(self, ranges: Array, across: Array | np.bool_) -> Array:
         return ranges <= self.range * SCORED_SHARE * np.where(across, 0.5, 1.0)
@@ -136,11 +139,3 @@ class Scores:
             for (b, name), total in self.totals.items()
             if b == band and total
         }
-
-
-def _samples(lines: list[Points], spacing: float) -> Points:
-    return np.vstack([[1e9, 1e9], *(resample(line, spacing) for line in lines)])
-
-
-def _distances(points: Points, others: Points) -> Array:
-    return cKDTree(others).query(points)[0]

@@ -35,13 +35,11 @@ class Truth(NamedTuple):
 class BagTruth:
     """Reads alongside the frames, so that a long bag takes no more memory than a short one."""
 
-    def __init__(self, bag: Bag, steering_topic: str | None, wheelbase: float, for_steering: bool) -> None:
-        self._states = self._lanes = None
+    def __init__(self, bag: Bag, wanted: list[str], steering_topic: str | None, wheelbase: float) -> None:
+        self._states = _topic_reader(bag, STATE_TOPIC) if STATE_TOPIC in wanted else None
+        self._lanes = _topic_reader(bag, LANES_TOPIC) if LANES_TOPIC in wanted else None
         self._steering: RecordedSteering | None = None
-        if not for_steering:
-            self._states = _follow(bag, STATE_TOPIC)
-            self._lanes = _follow(bag, LANES_TOPIC)
-        elif steering_topic or bag.topics_of(*STEERING_TYPES):
+        if STEERING_TOPIC in wanted and (steering_topic or bag.topics_of(*STEERING_TYPES)):
             topic = steering_topic or (STEERING_TOPIC if STEERING_TOPIC in bag.topics else None)
             self._steering = recorded_steering(bag, topic, wheelbase)
         self.topics = [found.topic for found in (self._states, self._lanes, self._steering) if found]
@@ -56,31 +54,42 @@ class BagTruth:
         )
 
 
-class _Follower:
+class _Stamped(NamedTuple):
+    recorded_ns: int
+    stamp_ns: int
+    message: Any
+
+
+class _TopicReader:
     def __init__(self, bag: Bag, topic: str) -> None:
         self.topic = topic
         self._coming = bag.messages([topic])
-        self._window: deque[tuple[int, int, Any]] = deque()
+        self._window: deque[_Stamped] = deque()
 
     def at(self, frame: BagFrame) -> Any:
         """The message with the frame's stamp. Where stamps repeat, the one recorded nearest to it."""
         window, now = self._window, frame.recorded_ns
-        while not window or window[-1][0] <= now + RECORDING_LAG_NS:
-            if (entry := next(self._coming, None)) is None:
+        while not window or window[-1].recorded_ns <= now + RECORDING_LAG_NS:
+            if (coming := next(self._coming, None)) is None:
                 break
-            window.append((entry[0].time, stamp_ns(*entry), entry[1]))
-            if window[0][0] < now - RECORDING_LAG_NS:
+            record, message = coming
+            window.append(_Stamped(record.time, stamp_ns(record, message), message))
+            if window[0].recorded_ns < now - RECORDING_LAG_NS:
                 window.popleft()
-        near = [entry for entry in window if abs(entry[1] - frame.stamp_ns) <= SAME_MOMENT_NS]
-        return min(near, key=lambda e: (abs(e[1] - frame.stamp_ns), abs(e[0] - now)))[2] if near else None
+
+        def distance(entry: _Stamped) -> tuple[int, int]:
+            return abs(entry.stamp_ns - frame.stamp_ns), abs(entry.recorded_ns - now)
+
+        near = [entry for entry in window if abs(entry.stamp_ns - frame.stamp_ns) <= SAME_MOMENT_NS]
+        return min(near, key=distance).message if near else None
 
 
-def _follow(bag: Bag, topic: str) -> _Follower | None:
+def _topic_reader(bag: Bag, topic: str) -> _TopicReader | None:
     """The truth topic, in whatever namespace it was recorded."""
     names = [name for name in bag.topics_of(TRUTH_TYPES[topic]) if f"/{name}".endswith(topic)]
     if len(names) > 1:
         raise LanewayError(f"{bag.path} holds the truth of several vehicles: {', '.join(names)}")
-    return _Follower(bag, names[0]) if names else None
+    return _TopicReader(bag, names[0]) if names else None
 
 
 def _image_lines(message: Any) -> list[Points]:
