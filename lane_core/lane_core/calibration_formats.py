@@ -1,5 +1,6 @@
 """What calibration tools write, brought into the form of ROS's calibration YAML."""
 
+import io
 import json
 import re
 from typing import Any
@@ -41,7 +42,7 @@ Document = dict[str, Any]
 
 def read_document(data: bytes) -> Document:
     """The file's entries, with lower-case keys. Those that are not of the lens stay as they are."""
-    text = data.decode(json.detect_encoding(data), errors="replace")
+    text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace").read()
     if OPENCV_SIGNS.search(text):
         return _from_opencv(text)
     if re.search(r"^\s*\[image\]", text, re.MULTILINE | re.IGNORECASE):

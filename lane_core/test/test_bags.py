@@ -1,11 +1,14 @@
+import io
 import math
 import shutil
+import struct
 import tracemalloc
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mcap.reader import SeekingReader
 from rosbags import rosbag1, rosbag2
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin
 
@@ -138,6 +141,19 @@ def test_reading_a_long_bag_takes_no_more_memory_than_a_short_one(tmp_path):
             tracemalloc.stop()
 
     assert held_while_reading(200) < held_while_reading(20) + 50_000
+
+
+def test_a_sound_mcap_is_never_scanned(bags, monkeypatch):
+    monkeypatch.setattr("lane_core.bags.scan._mcap_records", None)
+    assert read(bags["mcap storage"]) == (COUNT, "")
+
+
+def test_an_mcap_whose_index_misleads_still_gives_every_frame(bags, tmp_path):
+    data = bags["mcap none"].read_bytes()
+    chunk = SeekingReader(io.BytesIO(data)).get_summary().chunk_indexes[-1]
+    entry = struct.pack("<QQ", chunk.chunk_start_offset, chunk.chunk_length)
+    (tmp_path / "a.mcap").write_bytes(data.replace(entry, struct.pack("<QQ", 2**40, chunk.chunk_length)))
+    assert read(tmp_path / "a.mcap") == (COUNT, f"{tmp_path / 'a.mcap'} is truncated or damaged")
 
 
 def test_unrelated_bags_in_one_folder_are_not_joined(tmp_path):

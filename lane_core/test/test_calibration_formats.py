@@ -96,10 +96,10 @@ def load(tmp_path_factory):
     return load
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\r"), ("utf-8-sig", "\n"), ("utf-16", "\r\n")])
 @pytest.mark.parametrize("tool", TEXTS)
-def test_every_tool_gives_the_same_lens(load, tool, encoding):
-    lens, mount = load(TEXTS[tool].replace("\n", "\r\n"), encoding)
+def test_every_tool_gives_the_same_lens(load, tool, encoding, newline):
+    lens, mount = load(TEXTS[tool].replace("\n", newline), encoding)
     rays = np.array([[0.5, 0.3], [-0.4, 0.1]])
     assert (lens.width, lens.height, mount) == (640, 480, None)
     assert lens.project(rays) == pytest.approx(LENS.project(rays))
