@@ -148,7 +148,8 @@ class Carla(Simulated):
                 f"CARLA's native interface takes commands only for the roles {roles}, not {role}"
             )
         stack = self
-        if not self.camera and not self.fov:  # Some versions publish a negative focal length.
+        lens = self.model_dump(include={"camera", "fov"}, exclude_defaults=True)
+        if not lens:  # Some versions publish a negative focal length.
             stack = self.model_copy(update={"fov": CARLA_FOV_DEG})
         programs = stack._driving_vehicle(role, "rgb", {"carla.speedometer": False})
         return [_with_environment(program, udp_only_environment()) for program in programs]
@@ -156,11 +157,12 @@ class Carla(Simulated):
     def _driving_vehicle(self, role: str, sensor: str, gate: Mapping[str, Any]) -> list[Program]:
         vehicle = f"/carla/{role}"
         defaults = {
-            "camera_topic": self.camera_topic or f"{vehicle}/{sensor}/image",
+            "camera_topic": f"{vehicle}/{sensor}/image",
             # CARLA sends the mount on /tf, as if it moved.
-            "camera": self.camera or str(CONFIG / "carla_camera.yaml"),
+            "camera": str(CONFIG / "carla_camera.yaml"),
         }
-        return self.model_copy(update=defaults).driving(
+        given = self.model_dump(include=set(defaults), exclude_defaults=True)
+        return self.model_copy(update=defaults | given).driving(
             self.driver,
             {"start_engaged": self.engage},
             {"output": "carla", **gate},

@@ -149,6 +149,14 @@ def test_our_carla_vehicle_has_the_camera_that_the_launch_assumes():
     assert place["y"] == place["roll"] == place["yaw"] == 0
 
 
+def test_the_users_own_carla_camera_replaces_ours():
+    stack = Carla(interface="native", camera="own.yaml", camera_topic="/own/image")
+    detector = programs(stack)["lane_detector"].what
+    assert detector.remappings["camera/image_raw"] == "/own/image"
+    assert detector.parameters["camera.file"] == "own.yaml"
+    assert "camera.fov" not in detector.parameters
+
+
 def test_a_role_that_native_carla_would_not_obey_is_refused():
     with pytest.raises(LanewayError, match="hero and ego, not ego_vehicle"):
         Carla(interface="native", role="ego_vehicle").programs()
