@@ -1,4 +1,4 @@
-"""`laneway sim expert`, `train steering`, `eval driving` and `eval steering-study`."""
+"""`laneway sim expert`, `train steering` and `eval steering-study`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -65,34 +65,6 @@ def train_steering(
     reader = DriveReader(camera, camera.ground_frame, topic, steering_topic, wheelbase, steering_ratio)
     history = training.train(*reader.gather(drives, profile), settings, out, resume)
     print(f"validation error {history[-1]['validation'] ** 0.5:.4f} rad RMS: {out / training.MODEL_FILE}")
-
-
-@evaluate.command()
-def driving(
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help="JSON results. A run that was cut short goes on.")
-    ],
-    driver: Annotated[
-        str, typer.Option(help="A steering model's name or file, follower, or straight.")
-    ] = "sim",
-    family: Family = "gentle",
-    tracks: int = 20,
-    seconds: Annotated[float, typer.Option(help="Simulated time on each track.")] = 1300.0,
-    jobs: Annotated[int, typer.Option(min=1, max=64, help="Tracks driven at once.")] = 1,
-    overwrite: Overwrite = False,
-) -> None:
-    """Drive unseen rendered tracks in closed loop, and time how long the lane is kept."""
-    from lane_tools.experiments.steering.lane_keeping import KeepingTrial, run_trials
-
-    trial, held = KeepingTrial.checked({"driver": driver, "family": family, "seconds": seconds}), 0
-    for seed, run in enumerate(run_trials(trial, tracks, out, jobs, overwrite)):
-        held += run.ending == "held"
-        print(
-            f"{family} {seed}: {run.ending} at {run.seconds:g} s, {run.distance / 1000:.2f} km; "
-            f"off centre {run.rms_offset:.2f} m RMS, {run.largest_offset:.2f} m at most",
-            flush=True,
-        )
-    print(f"{driver} held {held} of {tracks} tracks: {out}")
 
 
 @evaluate.command()
