@@ -27,7 +27,8 @@ class Outputs:
     names: Sequence[str]
     """Files and folders. The record is filed under the command and the first of these."""
     overwrite: bool = False
-    inputs: Sequence[Path | str] = ()
+    inputs: Sequence[Path | str | None] = ()
+    """What the run reads. Options that were not given may stand among them."""
     optional: Sequence[str] = ()
     """Those of `names` whose earlier file stays if the run writes none."""
 
@@ -38,7 +39,7 @@ class Outputs:
         """Refuse now, before any work is done, if writing would lose something."""
         if self.folder.exists() and not self.folder.is_dir():
             raise LanewayError(f"{self.folder} is a file: --out takes a folder")
-        for path in self.inputs:
+        for path in filter(None, self.inputs):
             place = Path(path).expanduser().resolve()
             if place.exists() and any(place.is_relative_to((self.folder / n).resolve()) for n in self.names):
                 raise LanewayError(f"the results would replace {path}: choose another --out")

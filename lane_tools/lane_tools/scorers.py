@@ -17,15 +17,16 @@ ON_THE_LINE = 0.4
 
 
 class Scorer(Protocol):
-    truth_topics: list[str]
+    truth_topics: tuple[str, ...]
 
     def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> dict[str, float]:
         """Always `available`. A quantity comes with `true_NAME` and `NAME_error` where there is truth."""
 
 
 class LaneScorer:
+    truth_topics = (STATE_TOPIC, LANES_TOPIC)
+
     def __init__(self) -> None:
-        self.truth_topics = [STATE_TOPIC, LANES_TOPIC]
         self._ego_ids: set[int] = set()
 
     def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> dict[str, float]:
@@ -48,8 +49,7 @@ class LaneScorer:
 
 
 class TaxiwayScorer:
-    def __init__(self) -> None:
-        self.truth_topics = [STATE_TOPIC]
+    truth_topics = (STATE_TOPIC,)
 
     def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> dict[str, float]:
         lines = messages["taxiway/scene"]["lines"]
@@ -58,8 +58,7 @@ class TaxiwayScorer:
 
 
 class SteeringScorer:
-    def __init__(self) -> None:
-        self.truth_topics = [STEERING_TOPIC]
+    truth_topics = (STEERING_TOPIC,)
 
     def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> dict[str, float]:
         command = messages["steering/prediction"]

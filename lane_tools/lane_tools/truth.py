@@ -1,6 +1,7 @@
 """What a bag says that the right answer was, frame by frame."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class Truth(NamedTuple):
 class BagTruth:
     """Reads alongside the frames, so that a long bag takes no more memory than a short one."""
 
-    def __init__(self, bag: Bag, wanted: list[str], steering_topic: str | None, wheelbase: float) -> None:
+    def __init__(self, bag: Bag, wanted: Sequence[str], steering_topic: str | None, wheelbase: float) -> None:
         self._states = _topic_reader(bag, STATE_TOPIC) if STATE_TOPIC in wanted else None
         self._lanes = _topic_reader(bag, LANES_TOPIC) if LANES_TOPIC in wanted else None
         self._steering: RecordedSteering | None = None

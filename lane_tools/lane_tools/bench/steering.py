@@ -4,20 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from lane_core.pipeline import Frame
-from lane_sim.rendering.renderer import Renderer
-from lane_sim.roads.tracks import START_STATION_M, make_track
-from lane_sim.vehicle import CAR_CAMERA
+from lane_tools.bench.clips import render_clip
 from lane_tools.bench.timing import Bench, Figure
 from steering_control.logs.reader import UDACITY_FRAME_SIZE
 from steering_control.pipeline import SteeringModel, SteeringPipeline, SteeringSettings, choose_model
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    track = make_track("winding", 0, 400)
-    pose, jobs = track.road.centre.pose_at(START_STATION_M), {}
+    jobs = {}
     for name, size in {"320×160": UDACITY_FRAME_SIZE, **bench.sizes}.items():
-        camera = CAR_CAMERA.resized(*size)
-        frame = Frame(Renderer(camera, track.look).render(track.world, pose), camera=camera)
+        frame = render_clip("road", size)[0]
         jobs[name] = partial(SteeringPipeline(SteeringSettings(model=choose_model(frame))).process, frame)
         (taken,) = bench.milliseconds(jobs[name])
         yield Figure(f"frame to command, {name}", taken, "ms")

@@ -65,7 +65,7 @@ def train_lanes(
 
     if start and architecture:
         raise LanewayError("--from already fixes the architecture: leave out --architecture")
-    outputs = Outputs("train lanes", out, [MODEL_FILE, WEIGHTS_FILE], resume, [start] if start else [])
+    outputs = Outputs("train lanes", out, [MODEL_FILE, WEIGHTS_FILE], resume, [start])
     check_run(outputs, resume)
     schedule = options.schedule(**FINE_TUNING) if start else options.schedule()
     sources = [Source(d.name, d.samples, 1.0) for d in (open_dataset(path, "train") for path in datasets)]

@@ -50,11 +50,10 @@ def record(
     else:
         frames = taxiway_frames(chosen_camera(camera, size, TAXI_CAMERA), seed, count, fps, weather)
     frames = with_progress(frames, count, "rendering")
-    inputs = [camera.file] if camera.file else []
     if format == "bag":
-        count = write_bag(frames, "sim record", out, overwrite, raw, inputs)
+        count = write_bag(frames, "sim record", out, overwrite, raw, [camera.file])
     else:
-        count = write_video(frames, "sim record", out, overwrite, inputs)
+        count = write_video(frames, "sim record", out, overwrite, [camera.file])
     print(f"{frames_text(count)}: {out}")
 
 

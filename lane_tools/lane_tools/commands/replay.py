@@ -1,7 +1,7 @@
 """`laneway eval bag` and `laneway eval compare`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 import typer
 
@@ -11,7 +11,7 @@ from lane_tools.app import evaluate
 from lane_tools.options import Batch, SteeringTopic, Wheelbase, option_groups
 from lane_tools.pipelines import PIPELINES
 
-PipelineName = Literal[tuple(PIPELINES)]  # type: ignore[valid-type]
+PipelineName: TypeAlias = Literal[tuple(PIPELINES)]  # type: ignore[valid-type]
 
 
 @evaluate.command()

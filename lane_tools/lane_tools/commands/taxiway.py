@@ -117,7 +117,7 @@ def airfields(
 
     source = options.scenes()
     rendered = started(source.render(_known(condition), scenes))
-    inputs = [path for path in (options.camera.file, options.apt_dat) if path]
+    inputs = [options.camera.file, options.apt_dat]
     outputs = Outputs("sim airfields", out, ["images", "camera.yaml", "truth.jsonl"], overwrite, inputs)
     with outputs.writing() as folder, closing(JsonLines(folder / "truth.jsonl")) as truth:
         (folder / "camera.yaml").write_text(camera_yaml(source.camera))

@@ -70,7 +70,7 @@ def _check_bag_folder(outputs: Outputs) -> None:
     has_other_bags = any(path.name.endswith(BAG_SUFFIXES) for path in others)
     if has_other_bags or (others and not outputs.existing()):
         raise LanewayError(f"{out} holds something other than a bag of this command: choose another --out")
-    if any(Path(path).resolve() == out.resolve() for path in outputs.inputs):
+    if any(Path(path).resolve() == out.resolve() for path in filter(None, outputs.inputs)):
         raise LanewayError(f"the results would replace {out}: choose another --out")
 
 

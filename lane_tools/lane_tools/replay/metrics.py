@@ -15,6 +15,8 @@ from lane_tools.replay.measures import QUANTITIES, Series, with_unit
 
 METRICS_FILE = "metrics.json"
 MAX_FILE_BYTES = 1_000_000
+SHARE_RESOLUTION = 0.005
+JITTER_RESOLUTION_DIVISOR = 5
 LONGEST_PERIOD_S = 1.0
 """Frames further apart, such as a dataset's stills, have neither jitter nor ids to keep."""
 # The median size of the second differences of white noise with a standard deviation of one.
@@ -103,7 +105,9 @@ def _regressed(before: Metric, after: Metric | None, tolerance: float) -> bool:
         return False
     if after is None:
         return True
-    was, now = (m.value if before.better == "lower" else 1 - m.value for m in (before, after))
+    was, now = before.value, after.value
+    if before.better == "higher":
+        was, now = 1 - was, 1 - now
     return now - was > max(tolerance * was, before.resolution)
 
 
@@ -111,14 +115,14 @@ _Figure = tuple[str, float, str, Literal["higher", "lower", "neither"], float]
 
 
 def _figures(series: Series) -> Iterator[_Figure]:
-    yield "availability", _mean(series["available"]), "", "higher", 0.005
+    yield "availability", _mean(series["available"]), "", "higher", SHARE_RESOLUTION
     if "state_valid" in series:
-        yield "lane_state_availability", _mean(series["state_valid"]), "", "higher", 0.005
+        yield "lane_state_availability", _mean(series["state_valid"]), "", "higher", SHARE_RESOLUTION
     if "hits" in series:
         hits, false, missed = (np.nansum(series[name]) for name in ("hits", "false", "missed"))
         scores = precision_recall_f1(np.array([[hits, hits + false, hits + missed]])).tolist()
         for name, score in zip(("precision", "recall", "f1"), scores, strict=True):
-            yield f"lane_{name}", score, "", "higher", 0.005
+            yield f"lane_{name}", score, "", "higher", SHARE_RESOLUTION
     continuous = _percentile(np.diff(series["time"]), 50) <= LONGEST_PERIOD_S
     if continuous and "id_changes" in series:
         yield "ego_id_changes", float(np.nansum(series["id_changes"])), "", "lower", 1
@@ -130,13 +134,20 @@ def _figures(series: Series) -> Iterator[_Figure]:
         if continuous and name in series:
             # A median, so that the step at a lane change is not taken for jitter.
             steps = np.abs(_known(np.diff(series[name], 2)))
-            yield f"{name}_jitter", _percentile(steps, 50) / NOISE_GAIN, unit, "lower", resolution / 5
+            jitter = _percentile(steps, 50) / NOISE_GAIN
+            yield f"{name}_jitter", jitter, unit, "lower", resolution / JITTER_RESOLUTION_DIVISOR
     if "steering_angle_error" in series:
         scored = np.isfinite(series["steering_angle_error"])
         ours, theirs = series["steering_angle"][scored], series["true_steering_angle"][scored]
         yield "steering_straight_rmse", math.sqrt(_mean(theirs**2)), "°", "neither", 0
         if len(ours) > 1 and np.ptp(ours) > 0 and np.ptp(theirs) > 0:
-            yield "steering_correlation", float(np.corrcoef(ours, theirs)[0, 1]), "", "higher", 0.005
+            yield (
+                "steering_correlation",
+                float(np.corrcoef(ours, theirs)[0, 1]),
+                "",
+                "higher",
+                SHARE_RESOLUTION,
+            )
 
 
 def _known(values: Array) -> Array:

@@ -16,7 +16,7 @@ from lane_tools.replay.metrics import Run
 from lane_tools.replay.worst_frames import BadFrame
 
 TEMPLATE = Path(__file__).with_name("report.html.jinja")
-PLOT_COLUMNS = 1000
+PLOT_COLUMNS, MOST_DOTS = 1000, 100
 OURS, TRUE, BAD = "#1f6fd0", "#222222", "#d03a2f"
 
 
@@ -64,4 +64,5 @@ def _plot(axes: Axes, times: Array, values: Array, color: str, label: str) -> No
         starts = np.linspace(0, len(times), PLOT_COLUMNS, endpoint=False).astype(int)
         extremes = np.column_stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)])
         times, values = np.repeat(times[starts], 2), extremes.ravel()
-    axes.plot(times, values, color=color, label=label, linewidth=1, marker="." if len(times) < 100 else "")
+    marker = "." if len(times) < MOST_DOTS else ""
+    axes.plot(times, values, color=color, label=label, linewidth=1, marker=marker)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from lane_core.camera import Camera
@@ -41,8 +41,11 @@ def score_condition(
 ) -> Fields:
     """The figures under `summary` and `by_range`, from `folder` if the same run left them there."""
     files = [scenes.apt_dat] if scenes.apt_dat else []
-    experiment = Experiment("eval taxiway", {"set of scenes": f"{count} of {scenes}"}, files, overwrite)
-    return experiment.once(folder / f"{condition}.json", partial(_score, scenes, condition, count))
+    run = f"{count} of {scenes}"
+    experiment = Experiment("eval taxiway", {"set of scenes": run}, files, overwrite)
+    return experiment.once(
+        folder / f"{condition}.json", lambda: {"run": run, **_score(scenes, condition, count)}
+    )
 
 
 def _score(scenes: Scenes, condition: Condition, count: int) -> Fields:
@@ -50,4 +53,4 @@ def _score(scenes: Scenes, condition: Condition, count: int) -> Fields:
     for truth in scenes.render(condition, count):
         pipeline.reset()
         scores.add(truth, pipeline.process(Frame(truth.image, camera=scenes.camera)))
-    return {"run": f"{count} of {scenes}", "summary": scores.summary(), "by_range": scores.by_range()}
+    return {"summary": scores.summary(), "by_range": scores.by_range()}
