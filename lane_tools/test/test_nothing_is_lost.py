@@ -14,7 +14,7 @@ SHORT = "--seconds 0.2 --fps 10 --size 160x90"
 # A command, a file that it writes in `out`, and a folder there that it fills.
 WRITERS = [
     ("lanes frames --out out", "lanes.jsonl", "lanes_overlay"),
-    ("taxiway frames --camera a380 --out out", "taxiway.jsonl", "taxiway_overlay"),
+    ("taxiway frames --fov 60 --height 2 --pitch 10 --out out", "taxiway.jsonl", "taxiway_overlay"),
     ("steer frames --out out", "steering.jsonl", "steering_overlay"),
     ("eval bag frames --fps 10 --pipeline steering --out out", "metrics.json", "bag"),
     ("convert frames --out out", "metadata.yaml", "."),
