@@ -209,6 +209,10 @@ class Camera:
             return self
         return replace(self, intrinsics=self.intrinsics.resized(width, height))
 
+    def pitched(self, angle: float) -> "Camera":
+        """The same camera, looking this many radians further down."""
+        return replace(self, mount=replace(self.mount, pitch=self.mount.pitch + angle)) if angle else self
+
     def to_image(self, points: Array) -> Points:
         """Pixels of vehicle-frame points: N × 2 on the ground, or N × 3. NaN behind the camera."""
         points = np.asarray(points, dtype=float)

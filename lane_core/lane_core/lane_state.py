@@ -21,3 +21,10 @@ class LaneState:
     departure_warning: int = DEPARTURE_NONE
     time_to_crossing: float = 0.0
     """Seconds until the side named by `departure_warning` is crossed."""
+    age: float = 0.0
+    """Seconds since paint was last measured. Above zero, the state is a prediction."""
+    lateral_offset_stddev: float = 0.0
+    heading_error_stddev: float = 0.0
+    curvature_stddev: float = 0.0
+    problem: str = ""
+    """Why it is not valid."""

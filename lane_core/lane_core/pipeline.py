@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from lane_core.arrays import Array, Image
 from lane_core.camera import Camera
+from lane_core.motion.estimate import Odometry
 
 Fields: TypeAlias = dict[str, Any]
 """A message as plain data: field names to numbers, text, arrays, nested fields and lists of them.
@@ -33,6 +34,10 @@ class Frame:
     """Sized as `image`; None while the geometry is unknown."""
     still: bool = False
     """Whether it is a picture on its own, which has nothing to do with the frame before."""
+    odometry: Odometry | None = None
+    """The vehicle's own account of its motion up to this frame, if it gives one."""
+    indicator: int = 0
+    """+1 left, -1 right, 0 off."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,6 @@ function(add_interface_fixture name)
   add_subdirectory(${source} ${CMAKE_BINARY_DIR}/${name}_fixture)
 endfunction()
 
-foreach(name ackermann_msgs carla_msgs tf2_msgs)
+foreach(name ackermann_msgs carla_msgs tf2_msgs vision_msgs)
   add_interface_fixture(${name})
 endforeach()

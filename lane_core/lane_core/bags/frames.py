@@ -41,7 +41,16 @@ class BagFrame(Frame):
             return frame
         stamp = round(frame.stamp * 1e9)
         return cls(
-            frame.image, frame.stamp, frame.source, frame.camera, frame.still, stamp, stamp, CAMERA_FRAME
+            frame.image,
+            frame.stamp,
+            frame.source,
+            frame.camera,
+            frame.still,
+            frame.odometry,
+            frame.indicator,
+            stamp,
+            stamp,
+            CAMERA_FRAME,
         )
 
 

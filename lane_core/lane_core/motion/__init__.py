@@ -1,0 +1,1 @@
+"""How the vehicle moves: from odometry where there is some, and from the camera otherwise."""
