@@ -8,6 +8,7 @@
 
   <exec_depend>lane_core</exec_depend>
   <exec_depend>lane_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>rclpy</exec_depend>
 

@@ -38,6 +38,8 @@ class FrameSource:
     faults: Faults = field(default_factory=Faults)
     stills: bool = False
     """The frames are unrelated to each other."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know, though nothing was left out. Complete once the frames have been read."""
 
     def __iter__(self) -> Iterator[Frame]:
         frame = None

@@ -59,7 +59,7 @@ class Result(Protocol):
         """The frame's line in the results file, less `source` and `stamp`."""
 
     def messages(self) -> Mapping[str, Fields]:
-        """What to publish on each of the pipeline's topics, less the header."""
+        """What to publish on each of the pipeline's topics, as `with_header` takes it. Any may be absent."""
 
     def markers(self) -> list[Marker]: ...
 
@@ -110,6 +110,26 @@ class Pipeline(ABC, Generic[R]):
 
     def diagnostics(self) -> dict[str, str]:
         return {}
+
+
+def with_header(fields: Fields, header: Fields) -> Fields:
+    """A result's message with the frame's header, less whatever part of one it has of its own.
+
+    A nested `"header": None`, as a path's poses have, stands for the message's header.
+    """
+    header = header | (fields.get("header") or {})
+    return {**_with_nested_headers(fields, header), "header": header}
+
+
+def _with_nested_headers(value: Any, header: Fields) -> Any:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [_with_nested_headers(entry, header) for entry in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: header | (entry or {}) if name == "header" else _with_nested_headers(entry, header)
+        for name, entry in value.items()
+    }
 
 
 def _interruption(elapsed: float, earlier_shape: tuple[int, ...], shape: tuple[int, ...]) -> str:

@@ -19,9 +19,16 @@ __all__ = ["BAG_SUFFIXES", "Faults", "FrameSource", "bag_files", "image_sequence
 
 
 def open_source(
-    path: Path | str, rig: CameraRig | None = None, topic: str | None = None, fps: float | None = None
+    path: Path | str,
+    rig: CameraRig | None = None,
+    topic: str | None = None,
+    fps: float | None = None,
+    odom_topic: str | None = None,
 ) -> FrameSource:
-    """`topic` picks one of a bag's cameras. `fps` makes a folder a sequence, or retimes a video."""
+    """`topic` picks one of a bag's cameras. `fps` makes a folder a sequence, or retimes a video.
+
+    `odom_topic` picks a bag's odometry, and "none" leaves it out.
+    """
     path, rig = Path(path), rig or CameraRig(CameraSettings())
     if not path.exists():
         raise LanewayError(f"{path} does not exist")
@@ -34,9 +41,10 @@ def open_source(
 
         if fps:
             raise LanewayError(f"{path} is a bag, which has its own stamps: leave out --fps")
-        return bag_source(Bag(path), rig, topic)
-    if topic:
-        raise LanewayError(f"{path} is not a bag, so it has no topics: leave out --topic")
+        return bag_source(Bag(path), rig, topic, odom_topic)
+    if topic or odom_topic:
+        option = "--topic" if topic else "--odom-topic"
+        raise LanewayError(f"{path} is not a bag, so it has no topics: leave out {option}")
     if path.is_dir():
         return _folder_source(path, rig, fps)
     if path.suffix.lower() in IMAGE_SUFFIXES:

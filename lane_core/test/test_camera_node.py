@@ -1,5 +1,7 @@
 """What every camera node does, over real DDS, with a pipeline that only reports what it was given."""
 
+import itertools
+import sys
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,11 +13,12 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from geometry_msgs.msg import PolygonStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
+from nav_msgs.msg import Odometry, Path
 from pydantic import Field
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from std_msgs.msg import String
+from std_msgs.msg import Int8, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
@@ -322,3 +325,43 @@ def test_a_mount_given_as_numbers_makes_the_ground_frame_known_to_rviz(probe):
     Rig(probe, camera__fov=70.0, camera__height=1.5).connect()
     (mount,) = probe.until(lambda: transforms)[0].transforms
     assert (mount.header.frame_id, mount.transform.translation.z) == ("base_footprint", 1.5)
+
+
+@pytest.mark.parametrize("qos", [10, qos_profile_sensor_data])
+def test_odometry_and_the_indicator_reach_the_frame_until_they_fail(probe, qos):
+    rig = Rig(probe).connect()
+    frames, stamps = rig.node.pipeline.frames, itertools.count(3, 0.1)
+
+    def drive(clock_difference=0.0):
+        stamp, twist = next(stamps), {"twist": {"linear": {"x": 7.0}, "angular": {"z": 0.25}}}
+        fields = {"header": {"stamp": to_stamp(stamp + clock_difference)}, "twist": twist}
+        probe.publisher(Odometry, "/odom", qos).publish(to_message(Odometry, fields))
+        probe.send_image(IMAGE, stamp)
+
+    probe.publisher(Int8, "/indicator", LATCHED).publish(Int8(data=-1))
+    rig.repeat(drive, lambda: frames[-1].odometry and frames[-1].indicator)
+    assert (*frames[-1].odometry, frames[-1].indicator) == pytest.approx((7, 0.25, -1))
+    probe.unpublish("/indicator")
+    rig.repeat(lambda: drive(1000), lambda: "another clock" in rig.node.diagnose().message)
+    assert frames[-1].odometry is None
+    rig.repeat(drive, lambda: frames[-1].odometry and not frames[-1].indicator)
+
+
+def test_a_message_is_built_only_for_a_subscriber_and_with_every_header(probe, monkeypatch):
+    topics = {"path": "nav_msgs/msg/Path", "unheard": "nav_msgs/msg/Path", "unsaid": "nav_msgs/msg/Path"}
+    path = {"header": {"frame_id": "odom"}, "poses": [{"header": None}]}
+    messages = {"unheard": {"unbuildable": 1}, "path": path, "echo": {}}
+    monkeypatch.setattr(EchoPipeline, "topics", EchoPipeline.topics | topics)
+    monkeypatch.setattr(Echo, "messages", lambda self: messages)
+    rig, paths = Rig(probe), probe.listen(Path, "/path")
+    rig.repeat(lambda: probe.send_image(IMAGE, 5.0), lambda: paths and rig.answers)
+    assert (seconds(paths[0].header.stamp), paths[0].header.frame_id) == (5, "odom")
+    assert paths[0].poses[0].header == paths[0].header
+
+
+def test_a_node_runs_without_vision_msgs_and_says_so(probe, monkeypatch):
+    topics = {"detections": "vision_msgs/msg/Detection2DArray"}
+    monkeypatch.setattr(EchoPipeline, "topics", EchoPipeline.topics | topics)
+    monkeypatch.setattr(Echo, "messages", lambda self: {"detections": {}, "echo": {}})
+    monkeypatch.setitem(sys.modules, "vision_msgs.msg", None)
+    assert "install or build vision_msgs" in Rig(probe).connect().node.diagnose().values["detections topic"]

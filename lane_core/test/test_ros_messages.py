@@ -7,7 +7,10 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from rclpy.serialization import deserialize_message, serialize_message
 
+from lane_core.bags.message_types import serialize
+from lane_core.bags.writer import header_fields
 from lane_core.errors import LanewayError
+from lane_core.pipeline import with_header
 from lane_core.ros.messages import message_type, seconds, to_message, to_stamp
 
 
@@ -54,3 +57,18 @@ def test_messages_that_were_built_from_older_definitions_are_named():
 @given(st.floats(0, 2e9))
 def test_stamps_round_trip(time):
     assert seconds(to_stamp(time)) == pytest.approx(time, abs=1e-6)
+
+
+def test_detections_in_a_bag_are_what_vision_msgs_reads():
+    pytest.importorskip("vision_msgs", reason="vision_msgs is not installed")
+    name = "vision_msgs/msg/Detection2DArray"
+    detection = {
+        "header": None,
+        "results": [{"hypothesis": {"class_id": "car", "score": 0.5}}],
+        "bbox": {"center": {"position": {"x": 1, "y": 2}, "theta": 3}, "size_x": 4, "size_y": 5},
+        "id": "7",
+    }
+    fields = with_header({"detections": [detection]}, header_fields(10**9, "eye"))
+    read = deserialize_message(serialize(name, fields), message_type(name))
+    assert read == to_message(message_type(name), fields)
+    assert (read.detections[0].header.frame_id, detection["header"]) == ("eye", None)

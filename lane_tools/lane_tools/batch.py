@@ -97,6 +97,8 @@ def run_batch(
     pace = f" at {count / (time.perf_counter() - began):.0f} a second" if count > 1 else ""
     print(f"{frames_text(count)}{pace}: {written}")
     note_camera(job.input, rig)
+    for note in source.notes:
+        print(f"note: {note}", file=sys.stderr)
 
 
 def run_pipeline(pipeline: Pipeline, source: FrameSource, rig: CameraRig) -> Iterator[Step]:

@@ -31,6 +31,7 @@ class Input:
     camera: InputCamera
     topic: str | None = None
     fps: float | None = None
+    odom_topic: str | None = None
 
     def files(self) -> list[Path]:
         return [self.path, Path(self.camera.file)] if self.camera.file else [self.path]
@@ -40,4 +41,4 @@ class Input:
 
         if self.fps is not None and not SLOWEST_FPS <= self.fps <= FASTEST_FPS:
             raise LanewayError(f"--fps {self.fps:g} is outside {SLOWEST_FPS} to {FASTEST_FPS}")
-        return open_source(self.path, rig, self.topic, self.fps)
+        return open_source(self.path, rig, self.topic, self.fps, self.odom_topic)

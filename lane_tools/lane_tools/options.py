@@ -40,6 +40,9 @@ class InputOptions(Input):
     fps: Annotated[
         float | None, typer.Option(help="A folder is a sequence at this rate, not unrelated stills.")
     ] = None
+    odom_topic: Annotated[
+        str | None, typer.Option(help="A bag's odometry, or none. By default, odom or the only one.")
+    ] = None
 
 
 @dataclass(frozen=True)

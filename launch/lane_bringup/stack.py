@@ -53,13 +53,15 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
     namespace: str = Field("", description="Put every node and relative topic under this name.")
     camera_topic: str = Field("camera/image_raw", description="The camera's images.")
     camera_info_topic: str = Field("", description="By default, camera_info beside the images.")
+    odom_topic: str = Field("", description="The vehicle's nav_msgs/Odometry, if it is not on odom.")
+    indicator_topic: str = Field("", description="The turn indicator's Int8, if it is not on indicator.")
     compressed: bool = Field(False, description="Prefer compressed images when both kinds are published.")
     model: str = Field("", description="A shipped model's name or a model file, for the network that runs.")
     params_file: str = Field("", description="A ROS parameter file, read after the packaged ones.")
     use_sim_time: bool = Field(False, description="Take the time from /clock.")
     rviz: bool = Field(False, description="Open rviz with the pipeline's displays.")
 
-    @field_validator("namespace", "camera_topic", "camera_info_topic")
+    @field_validator("namespace", "camera_topic", "camera_info_topic", "odom_topic", "indicator_topic")
     @classmethod
     def _is_ros_name(cls, name: str) -> str:
         if not ROS_NAME.fullmatch(name := name.rstrip("/")):
@@ -91,7 +93,11 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
             namespace=self.namespace,
             parameter_files=[*(CONFIG / file for file in files), *self._users_files()],
             parameters={**self._given(use_sim_time=self.use_sim_time), **(parameters or {})},
-            remappings={**self.camera_remappings(), **(remappings or {})},
+            remappings={
+                **self.camera_remappings(),
+                **self._given(odom=self.odom_topic, indicator=self.indicator_topic),
+                **(remappings or {}),
+            },
         )
         return Program(node, ONE_THREAD | (large_image_environment() if publishes_images else {}))
 

@@ -124,3 +124,16 @@ def test_replay_finds_the_camera_and_plays_nothing_that_could_move_a_vehicle(tmp
     assert started["steering_network"].remappings["camera/image_raw"] == "/front/image"
     assert started["ros2"][-2:] == ["--topics", "/front/image"]
     assert started["steering_network"].parameters["camera.height"] == 1.5
+
+
+@pytest.mark.parametrize(("asked", "played"), [("", ["/car/odom"]), ("gps", ["/gps"]), ("none", [])])
+def test_replay_plays_the_odometry_and_the_indicator_into_the_node(tmp_path, asked, played):
+    with new_bag(tmp_path / "bag") as bag:
+        bag.write("/image", IMAGE_TYPE, image_fields(np.zeros((4, 4, 3), np.uint8)), 1)
+        bag.write("/car/indicator", "std_msgs/msg/Int8", {}, 2)
+        for topic in ("/car/odom", "/gps", "/truth/odometry"):
+            bag.write(topic, "nav_msgs/msg/Odometry", {}, 3)
+    started = nodes(Replay(bag=str(tmp_path / "bag"), odom_topic=asked))
+    player, remappings = started["ros2"], started["lane_detector"].remappings
+    assert player[player.index("--topics") + 1 :] == ["/image", *played, "/car/indicator"]
+    assert (remappings["odom"], remappings["indicator"]) == (played[0] if played else asked, "/car/indicator")

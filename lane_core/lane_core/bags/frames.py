@@ -1,12 +1,14 @@
 """A bag's camera topic as frames, with the camera that its CameraInfo and /tf_static describe."""
 
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from lane_core.bags.reader import Bag
+from lane_core.bags.reader import Bag, choose_topic
 from lane_core.bags.records import Record
+from lane_core.bags.vehicle_topics import VehicleTopics, vehicle_topics
 from lane_core.camera_rig import CameraRig
 from lane_core.camera_stream import CameraStream
 from lane_core.errors import LanewayError
@@ -19,12 +21,17 @@ from lane_core.image_messages import (
     camera_info_topic,
     raw_topic,
 )
+from lane_core.motion.vehicle_signals import VehicleSignals
 from lane_core.pictures import Picture, Received
 from lane_core.pipeline import Frame
 from lane_core.static_frames import CAMERA_FRAME, TF_MESSAGE_TYPE
 
 MOST_FAILURES_AT_START = 50
 """If none of a topic's first images can be decoded, the rest of a long bag is not worth reading."""
+ODOMETRY_LAG_NS = 200_000_000
+"""Odometry that was recorded up to this long after a frame still counts for it."""
+MOST_HELD_MESSAGES = 64
+"""Bounds the images that wait for it, in a bag that was written faster than it was filmed."""
 
 
 @dataclass(frozen=True)
@@ -40,35 +47,12 @@ class BagFrame(Frame):
         if isinstance(frame, BagFrame):
             return frame
         stamp = round(frame.stamp * 1e9)
-        return cls(
-            frame.image,
-            frame.stamp,
-            frame.source,
-            frame.camera,
-            frame.still,
-            frame.odometry,
-            frame.indicator,
-            stamp,
-            stamp,
-            CAMERA_FRAME,
-        )
+        return cls(**vars(frame), stamp_ns=stamp, recorded_ns=stamp, frame_id=CAMERA_FRAME)
 
 
 def stamp_ns(record: Record, message: Any) -> int:
     """The header's stamp or, where that is missing or zero, the time of recording."""
     return Received(message, record.time).stamp_ns
-
-
-def choose_topic(bag: Bag, candidates: list[str], asked: str | None, what: str, option: str) -> str:
-    """The topic asked for, or the only candidate. Anything else lists what there is."""
-    matches = [name for name in candidates if asked is None or name.strip("/") == asked.strip("/")]
-    if len(matches) == 1:
-        return matches[0]
-    if not candidates:
-        listing = ", ".join(f"{name} ({topic.type})" for name, topic in sorted(bag.topics.items()))
-        raise LanewayError(f"{bag.path} has no {what} topic; it has {listing}")
-    cause = f"several {what} topics" if asked is None else f"no {what} topic {asked}"
-    raise LanewayError(f"{bag.path} has {cause}; choose one with {option}: {', '.join(candidates)}")
 
 
 def camera_topics(bag: Bag, asked: str | None, option: str) -> tuple[str, list[str]]:
@@ -87,7 +71,9 @@ def camera_topics(bag: Bag, asked: str | None, option: str) -> tuple[str, list[s
     return topic, infos if len(infos) == 1 else []
 
 
-def bag_source(bag: Bag, rig: CameraRig, topic: str | None = None) -> FrameSource:
+def bag_source(
+    bag: Bag, rig: CameraRig, topic: str | None = None, odom_topic: str | None = None
+) -> FrameSource:
     topic, infos = camera_topics(bag, topic, "--topic")
     if not infos and (others := bag.topics_of(CAMERA_INFO_TYPE)):
         rig.lack_camera_info(
@@ -100,7 +86,10 @@ def bag_source(bag: Bag, rig: CameraRig, topic: str | None = None) -> FrameSourc
         rig.add_transforms(transforms)
     for _, info in islice(bag.messages(infos), 1):
         rig.add_camera_info(info)
-    return FrameSource(_frames(bag, rig, topic, infos), bag.counts[topic], bag.faults)
+    vehicle = vehicle_topics(bag, topic, odom_topic, "--odom-topic")
+    notes = [vehicle.doubt] if vehicle.doubt else []
+    frames = _frames(bag, rig, topic, infos, vehicle, notes)
+    return FrameSource(frames, bag.counts[topic], bag.faults, notes=notes)
 
 
 def _is_same_camera(bag: Bag, topic: str, info_topic: str) -> bool:
@@ -118,9 +107,13 @@ def _first_frame_id(bag: Bag, topic: str) -> str:
     return ""
 
 
-def _frames(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[Frame]:
+def _frames(
+    bag: Bag, rig: CameraRig, topic: str, infos: list[str], vehicle: VehicleTopics, notes: list[str]
+) -> Iterator[Frame]:
+    signals = VehicleSignals()
+    odometry_problems: Counter[str] = Counter()
     failures, has_decoded = 0, False
-    for received, decode in _pictures(bag, rig, topic, infos):
+    for received, decode in _pictures(bag, rig, topic, infos, vehicle, signals):
         try:
             image = decode()
         except LanewayError as error:
@@ -130,25 +123,54 @@ def _frames(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[
                 return
             continue
         has_decoded = True
+        odometry = signals.odometry_until(received.stamp_ns / 1e9)
+        odometry_problems[signals.problem] += 1
         yield BagFrame(
             image,
             received.stamp_ns / 1e9,
             topic,
             rig.camera((image.shape[1], image.shape[0]), received.frame_id),
+            odometry=odometry,
+            indicator=signals.indicator,
             stamp_ns=received.stamp_ns,
             recorded_ns=received.time_ns,
             frame_id=received.frame_id or CAMERA_FRAME,
         )
     if not has_decoded and not bag.faults:
         bag.faults.add(f"the video on {topic} has no key frame with parameter sets, so it cannot be decoded")
+    for problem, count in odometry_problems.items():
+        if problem:
+            notes.append(
+                f"{count} of {odometry_problems.total()} frames did without {vehicle.odometry}: {problem}"
+            )
 
 
-def _pictures(bag: Bag, rig: CameraRig, topic: str, infos: list[str]) -> Iterator[Picture]:
+def _pictures(
+    bag: Bag, rig: CameraRig, topic: str, infos: list[str], vehicle: VehicleTopics, signals: VehicleSignals
+) -> Iterator[Picture]:
     """The one pass over the bag. What goes with the pictures is handed over as it is met."""
     stream = CameraStream()
-    for record, message in bag.messages([topic, *infos]):
+    messages = bag.messages([topic, *infos, *vehicle.names()])
+    for record, message in _ahead(vehicle.odometry, messages) if vehicle.odometry else messages:
         if record.topic.name == topic:
             yield from stream.add(message, record.time)
+        elif record.topic.name == vehicle.odometry:
+            signals.add_odometry(message, record.time)
+        elif record.topic.name == vehicle.indicator:
+            signals.add_indicator(message)
         else:
             rig.add_camera_info(message)
     yield from stream.finish()
+
+
+def _ahead(topic: str, messages: Iterator[tuple[Record, Any]]) -> Iterator[tuple[Record, Any]]:
+    """The same messages, with those of one topic up to ODOMETRY_LAG_NS before their turn."""
+    held: deque[tuple[Record, Any]] = deque()
+    for record, message in messages:
+        while held and (held[0][0].time < record.time - ODOMETRY_LAG_NS or len(held) > MOST_HELD_MESSAGES):
+            yield held.popleft()
+        if record.topic.name == topic:
+            yield record, message
+        else:
+            held.append((record, message))
+    yield from held

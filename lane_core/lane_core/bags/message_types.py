@@ -27,6 +27,16 @@ OUTSIDE_MSGS = {
         "float32 speed\nfloat32 acceleration\nfloat32 jerk",
         "AckermannDriveStamped": "std_msgs/Header header\nAckermannDrive drive",
     },
+    "vision_msgs": {
+        "Point2D": "float64 x\nfloat64 y",
+        "Pose2D": "Point2D position\nfloat64 theta",
+        "BoundingBox2D": "Pose2D center\nfloat64 size_x\nfloat64 size_y",
+        "ObjectHypothesis": "string class_id\nfloat64 score",
+        "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose",
+        "Detection2D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\n"
+        "BoundingBox2D bbox\nstring id",
+        "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
+    },
 }
 ARRAY_ITEMS = {"byte": "int8", "char": "uint8"}
 

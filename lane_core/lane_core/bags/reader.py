@@ -81,3 +81,15 @@ class Bag:
         with zstd.open(file) as packed, plain.open("wb") as unpacked, suppress(EOFError, zstd.ZstdError):
             shutil.copyfileobj(packed, unpacked)  # Damage shows when the plain file is read.
         return plain
+
+
+def choose_topic(bag: Bag, candidates: list[str], asked: str | None, what: str, option: str) -> str:
+    """The topic asked for, or the only candidate. Anything else lists what there is."""
+    matches = [name for name in candidates if asked is None or name.strip("/") == asked.strip("/")]
+    if len(matches) == 1:
+        return matches[0]
+    if not candidates:
+        listing = ", ".join(f"{name} ({topic.type})" for name, topic in sorted(bag.topics.items()))
+        raise LanewayError(f"{bag.path} has no {what} topic; it has {listing}")
+    cause = f"several {what} topics" if asked is None else f"no {what} topic {asked}"
+    raise LanewayError(f"{bag.path} has {cause}; choose one with {option}: {', '.join(candidates)}")

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lane_core.arrays import Array
-from lane_core.bags.frames import choose_topic, stamp_ns
-from lane_core.bags.reader import Bag
+from lane_core.bags.frames import stamp_ns
+from lane_core.bags.reader import Bag, choose_topic
 from lane_core.vehicle import CAR
 
 STEERING_TYPES = (

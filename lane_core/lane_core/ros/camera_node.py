@@ -4,6 +4,7 @@ import time
 from typing import Any, TypeVar
 
 from pydantic import Field
+from rclpy.publisher import Publisher
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -16,11 +17,12 @@ from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.image_messages import image_fields
 from lane_core.markers import marker_array_fields
-from lane_core.pipeline import PAUSED, Frame, Pipeline, Result
+from lane_core.pipeline import PAUSED, Fields, Frame, Pipeline, Result, with_header
 from lane_core.ros.camera_input import INFO_TOPIC, ImageInput
 from lane_core.ros.managed_node import Health, ManagedNode, describe
 from lane_core.ros.messages import message_type, seconds, to_message
 from lane_core.ros.subscriptions import LATCHED, MatchingSubscription, Reliability
+from lane_core.ros.vehicle_input import VehicleInput
 from lane_core.settings import Settings
 from lane_core.static_frames import GROUND_FRAME, mount_fields
 from lane_core.stream_monitor import StreamMonitor
@@ -30,6 +32,8 @@ RESULT_QUEUE = 10
 MATCH_PERIOD_S = 0.5
 NOTICE_S = 3.0
 """How long diagnostics go on reporting a passing event."""
+OPTIONAL_PACKAGES = ("vision_msgs",)
+"""A node runs without these messages, and only leaves out their topics."""
 
 
 class CameraNodeSettings(Settings):
@@ -54,10 +58,10 @@ class CameraNode(ManagedNode[C]):
     def configure(self, settings: C) -> None:
         self.rig = CameraRig(settings.camera, settings.ground_frame)
         self.pipeline = self.create_pipeline(settings)
-        self._results = {
-            topic: self.keep(self.create_publisher(message_type(kind), topic, RESULT_QUEUE))
-            for topic, kind in self.pipeline.topics.items()
-        }
+        self._results: dict[str, Publisher] = {}
+        self._unpublished: dict[str, str] = {}
+        for topic, kind in self.pipeline.topics.items():
+            self._advertise(topic, kind)
         self._markers = self.keep(self.create_publisher(MarkerArray, f"{self.picture_namespace}/markers", 1))
         self._overlay = self.keep(self.create_publisher(Image, f"{self.picture_namespace}/overlay", 1))
         self._health = self.keep(self.create_publisher(CameraHealth, HEALTH_TOPIC, RESULT_QUEUE))
@@ -76,11 +80,14 @@ class CameraNode(ManagedNode[C]):
         info_topic = self.resolve_topic_name(INFO_TOPIC)
         info = MatchingSubscription(self, CameraInfo, info_topic, self._on_info, accept_latched=True)
         self._images = ImageInput(self, self._on_image, self.settings.compressed, self.settings.reliability)
+        self._vehicle = VehicleInput(self)
+        self.on_leaving(self._vehicle.close)
         self.on_leaving(info.close)
         self.on_leaving(self._images.close)
 
         def follow_publishers() -> None:
             info.match()
+            self._vehicle.follow_publishers()
             self._images.follow_publishers()
 
         self.keep(self.create_steady_timer(MATCH_PERIOD_S, follow_publishers))
@@ -88,15 +95,24 @@ class CameraNode(ManagedNode[C]):
     def diagnose(self) -> Health:
         now = time.monotonic()
         values = {**self._stream.values(now), "bad frames": str(self._failures)}
-        values |= self.pipeline.diagnostics()
+        values |= self.pipeline.diagnostics() | self._unpublished
         if self._stream.is_silent(now) or not self._stream.frames:
             return Health("error", f"no images: {self._images.likely_cause_of_silence()}", values)
         if self._failure:
             return Health("error", self._failure, values)
         stuck = "image stamps are zero or repeat: using arrival times" if self._stream.is_stuck else ""
-        warnings = filter(None, [self._notice if now < self._notice_until else "", stuck, self.rig.problem])
-        warning = "; ".join(warnings)
+        notice = self._notice if now < self._notice_until else ""
+        warning = "; ".join(filter(None, [notice, stuck, self.rig.problem, self._vehicle.signals.problem]))
         return Health("warn", warning, values) if warning else Health(values=values)
+
+    def _advertise(self, topic: str, kind: str) -> None:
+        try:
+            self._results[topic] = self.keep(self.create_publisher(message_type(kind), topic, RESULT_QUEUE))
+        except LanewayError as error:
+            if kind.partition("/")[0] not in OPTIONAL_PACKAGES:
+                raise
+            self._unpublished[f"{topic} topic"] = f"not published: {error}"
+            self.get_logger().warning(f"{topic} is not published: {error}")
 
     def _on_info(self, message: CameraInfo) -> None:
         self.rig.add_camera_info(message)
@@ -105,7 +121,7 @@ class CameraNode(ManagedNode[C]):
     def _on_image(self, message: Any) -> None:
         stamp = seconds(message.header.stamp)
         self._stream.arrived(stamp, time.monotonic())
-        header = Header(stamp=message.header.stamp, frame_id=self.settings.ground_frame)
+        header = {"stamp": message.header.stamp, "frame_id": self.settings.ground_frame}
         try:
             frame = self._frame(message)
             new_encoding = self._follow_encoding(message, frame)
@@ -123,7 +139,8 @@ class CameraNode(ManagedNode[C]):
     def _frame(self, message: Any) -> Frame:
         image = self._images.decode(message)
         size = image.shape[1], image.shape[0]
-        return Frame(image, self._stream.time, camera=self.rig.camera(size, message.header.frame_id))
+        camera = self.rig.camera(size, message.header.frame_id)
+        return self._vehicle.with_signals(Frame(image, self._stream.time, camera=camera))
 
     def _follow_encoding(self, message: Any, frame: Frame) -> str:
         """A change of encoding is a break in the stream that the pipeline cannot see. Returns it in words."""
@@ -134,16 +151,17 @@ class CameraNode(ManagedNode[C]):
         height, width = frame.image.shape[:2]
         return f"the images changed to {width}×{height} {self._encoding}"
 
-    def _publish(self, frame: Frame, result: Result, header: Header, interruption: str) -> None:
+    def _publish(self, frame: Frame, result: Result, header: Fields, interruption: str) -> None:
         # A pause has been reported as silence already.
         if interruption and interruption != PAUSED:
             self._notify(f"{interruption}: starting afresh")
         if self._health.get_subscription_count():
             health = self._picture_check.health(frame.image, interruption)
-            self._health.publish(CameraHealth(header=header, **health._asdict()))
+            self._health.publish(to_message(CameraHealth, with_header(health._asdict(), header)))
         for topic, fields in result.messages().items():
-            publisher = self._results[topic]
-            publisher.publish(to_message(publisher.msg_type, {**fields, "header": header}))
+            publisher = self._results.get(topic)
+            if publisher and publisher.get_subscription_count():
+                publisher.publish(to_message(publisher.msg_type, with_header(fields, header)))
         if frame.camera and frame.camera.mount != self._announced_mount:
             self._announce_mount(frame.camera.mount)
 
@@ -156,7 +174,7 @@ class CameraNode(ManagedNode[C]):
             fields = mount_fields(mount, own_frame, self.settings.ground_frame)
             self._mounts.publish(to_message(TFMessage, fields))
 
-    def _draw(self, frame: Frame, result: Result, header: Header, image_header: Header) -> None:
+    def _draw(self, frame: Frame, result: Result, header: Fields, image_header: Header) -> None:
         if self._markers.get_subscription_count():
             self._markers.publish(to_message(MarkerArray, marker_array_fields(result.markers(), header)))
         if self._overlay.get_subscription_count():

@@ -16,6 +16,7 @@ from lane_core.files import atomic_path
 from lane_core.image_messages import COMPRESSED_IMAGE_TYPE, compressed_image_fields
 from lane_core.markers import MARKER_ARRAY_TYPE, marker_array_fields
 from lane_core.outputs import Outputs
+from lane_core.pipeline import with_header
 from lane_core.sources import FrameSource, bag_files
 from lane_tools.batch import Job, Step, check_complete, overlay, run_pipeline, started, with_progress
 from lane_tools.replay.measures import Series, badness
@@ -61,7 +62,7 @@ def replay(job: Job, steering_topic: str | None, wheelbase: float) -> None:
             source=frame.source,
             frames=series.frames,
             truth=truth_topics,
-            notes=[note for note in (str(source.faults), camera_problem, unscored) if note],
+            notes=[note for note in (str(source.faults), *source.notes, camera_problem, unscored) if note],
             metrics=summarise(series),
             timing=timing(series, time.perf_counter() - began),
             **job.description(),
@@ -82,7 +83,7 @@ def _open(
     if path.exists() and bag_files(path) and job.input.fps is None:
         bag = Bag(path)
         truth = BagTruth(bag, scorer.truth_topics, steering_topic, wheelbase)
-        return bag_source(bag, rig, job.input.topic), truth
+        return bag_source(bag, rig, job.input.topic, job.input.odom_topic), truth
     source = job.input.open(rig)
     if source.stills:
         raise LanewayError(f"{path} has no times: give a bag, a video, or a folder with --fps")
@@ -96,7 +97,7 @@ def _write_step(bag: BagWriter, job: Job, step: Step, picture: Callable[[], Imag
     if frame.camera:
         bag.write_mount(frame.camera.mount, frame.frame_id, ground_frame, now)
     for topic, fields in step.result.messages().items():
-        bag.write(f"/{topic}", job.pipeline.topics[topic], {**fields, "header": header}, now)
+        bag.write(f"/{topic}", job.pipeline.topics[topic], with_header(fields, header), now)
     markers = marker_array_fields(step.result.markers(), header)
     bag.write(f"/{job.entry.node}/markers", MARKER_ARRAY_TYPE, markers, now)
     if job.overlay:
