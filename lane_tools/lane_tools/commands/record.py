@@ -1,60 +1,14 @@
-"""`laneway sim record` and `laneway convert`: bags and videos to replay."""
+"""`laneway convert`: bags to replay."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from lane_core.errors import LanewayError
-from lane_tools.app import app, sim
-from lane_tools.inputs import InputCamera
+from lane_tools.app import app
 from lane_tools.options import InputOptions, Overwrite, option_groups
 
 Raw = Annotated[bool, typer.Option("--raw", help="Store uncompressed images in the bag, not JPEG.")]
-
-
-@sim.command()
-@option_groups
-def record(
-    scene: Annotated[Literal["road", "taxiway"], typer.Argument(help="What to drive along.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The bag, or the folder for the video.")],
-    camera: InputCamera,
-    format: Annotated[
-        Literal["bag", "video"], typer.Option(help="A video comes with camera.yaml and truth.jsonl.")
-    ] = "bag",
-    seconds: Annotated[float, typer.Option(min=0, max=3600)] = 10.0,
-    fps: Annotated[float, typer.Option(min=1, max=120)] = 30.0,
-    size: Annotated[
-        str | None, typer.Option(metavar="WxH", help="Pixels. Unless a camera file says, 1280x720.")
-    ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Chooses the layout, the look and the speed.")] = 0,
-    weather: Literal["clear", "shadows", "overcast", "wet", "dusk", "fog", "night"] = "clear",
-    manoeuvre: Annotated[
-        Literal["centred", "drift", "lane_change"], typer.Option(help="On a road.")
-    ] = "centred",
-    raw: Raw = False,
-    overwrite: Overwrite = False,
-) -> None:
-    """Record a rendered drive with its truth."""
-    from lane_sim.scenarios import TAXI_CAMERA
-    from lane_sim.vehicle import CAR_CAMERA
-    from lane_tools.batch import frames_text, with_progress
-    from lane_tools.recording.drives import chosen_camera, road_frames, taxiway_frames
-    from lane_tools.recording.writers import write_bag, write_video
-
-    if not seconds * fps >= 1:
-        raise LanewayError(f"{seconds:g} s at {fps:g} frames a second is less than one frame")
-    count = round(seconds * fps)
-    if scene == "road":
-        frames = road_frames(chosen_camera(camera, size, CAR_CAMERA), seed, count, fps, weather, manoeuvre)
-    else:
-        frames = taxiway_frames(chosen_camera(camera, size, TAXI_CAMERA), seed, count, fps, weather)
-    frames = with_progress(frames, count, "rendering")
-    if format == "bag":
-        count = write_bag(frames, "sim record", out, overwrite, raw, [camera.file])
-    else:
-        count = write_video(frames, "sim record", out, overwrite, [camera.file])
-    print(f"{frames_text(count)}: {out}")
 
 
 @app.command()
