@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,8 +6,9 @@ from hypothesis import strategies as st
 
 from lane_core.camera import Camera, Intrinsics, Mount
 from lane_core.pose import Pose
+from lane_sim.rendering.hills import Hills
 from lane_sim.rendering.renderer import Renderer
-from lane_sim.rendering.world import Box, Look, Material, Surface, World, dashes, stripe
+from lane_sim.rendering.world import Box, Lamp, Look, Material, Surface, World, dashes, stripe
 from lane_sim.roads.layout import CentreLine, Road
 from lane_sim.roads.stills import road_still
 
@@ -14,6 +16,8 @@ BLACK, WHITE = Material((0, 0, 0), 0, 0), Material((255, 255, 255), 0, 0)
 DARKNESS = Look(sky=(0, 0, 0), haze=(0, 0, 0), visibility=1e9)
 CAMERA = Camera.from_fov((320, 240), 70, 1.5, 8)
 BEND = CentreLine.from_curvature(np.full(100, 1 / 150))
+RED = (0, 0, 255)
+TOWER = Box(30, 0, 0, 2, 2, 0, 12, RED)
 
 
 @given(st.floats(0.01, 0.4), st.floats(-1, 1))
@@ -68,3 +72,46 @@ def test_a_seed_always_gives_the_same_still():
 def test_a_fork_has_two_lanes_from_one_start():
     starts = np.array([lane[0] for lane in road_still(1, 320, fork=True).lanes])
     assert np.linalg.norm(np.diff(starts, axis=0), axis=1).min() < 2
+
+
+def test_a_turned_frame_is_what_a_camera_mounted_so_would_see():
+    scene = World(Material((90, 120, 60)), [Surface(stripe(BEND.points, 0.3), WHITE)], [TOWER])
+    renderer = Renderer(CAMERA)
+    level = renderer.render(scene, Pose())
+    remounted = Renderer(Camera(CAMERA.intrinsics, Mount(1.5, CAMERA.mount.pitch - 0.05, yaw=0.03)))
+    assert np.array_equal(renderer.render(scene, Pose(), 0, -0.05, 0.03), remounted.render(scene, Pose()))
+    assert np.array_equal(renderer.render(scene, Pose()), level)
+
+
+def test_a_world_plus_another_shows_both():
+    first, second = (
+        World(BLACK, [], [TOWER]),
+        World(WHITE, [], [TOWER._replace(y=3)], [Lamp(9, 0, 1, 1, RED)]),
+    )
+    both = World(BLACK, [], first.boxes + second.boxes, second.lamps)
+    renderer = Renderer(CAMERA)
+    assert np.array_equal(renderer.render(first.plus(second), Pose()), renderer.render(both, Pose()))
+
+
+@pytest.mark.parametrize("phase", [0.0, 1.5, 3.0, 4.5])
+@pytest.mark.parametrize("yaw", [0.0, 0.8, 3.0])
+def test_paint_on_hills_lies_where_its_height_puts_it(phase, yaw):
+    hills, pose = Hills.with_radius(600, 300, phase), Pose(0, 0, yaw)
+    square = pose.to_world(np.array([(20.0, 1), (26, 1), (26, 2), (20, 2)]))
+    image = Renderer(CAMERA, DARKNESS).render(World(BLACK, [Surface(square[None], WHITE)], hills=hills), pose)
+    expected = cv2.moments(CAMERA.to_image(hills.to_vehicle(pose, square)).astype(np.float32))
+    drawn = cv2.moments(image[..., 0] / 255)
+    for moment in "m10", "m01":
+        assert drawn[moment] / drawn["m00"] == pytest.approx(expected[moment] / expected["m00"], abs=0.1)
+
+
+def test_a_crest_lowers_the_skyline_and_hides_all_but_what_is_tall():
+    crest = Hills.with_radius(500, 8000, np.pi / 2)
+    paint = Surface(stripe(np.column_stack([np.arange(50.0, 200), np.zeros(150)]), 4), WHITE)
+    renderer = Renderer(CAMERA, DARKNESS)
+    low = World(BLACK, [paint], [TOWER._replace(x=100, top=2)], [Lamp(100, 0, 1, 1, RED)], crest)
+    assert renderer.render(low, Pose()).max() <= 1
+    assert renderer.render(World(BLACK, [], [TOWER._replace(x=100)], hills=crest), Pose()).max() > 100
+    ground_rows = np.flatnonzero(renderer.render(World(WHITE, [], hills=crest), Pose())[:, 160, 0] > 127)
+    tangent = CAMERA.to_image(np.array([[1.0, 0, 1.5 - np.sqrt(2 * 1.5 / 500)]]))
+    assert ground_rows[0] == pytest.approx(tangent[0, 1], abs=1)

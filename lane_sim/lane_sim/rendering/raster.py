@@ -126,14 +126,16 @@ def sample_textures(
 def paint_surface(
     canvas: Array, areas: Array, textures: Array, quads: Array, projection: Array, material: Array
 ) -> None:
-    """Blend ground quads into the canvas, whose fourth channel holds retroreflection."""
+    """Blend quads into the canvas, whose fourth channel holds retroreflection. Corners may have a z."""
     blue, green, red, retroreflection, grain, blotches, wear_threshold, opacity = material
     spans, corners, work = _empty_spans(areas), np.empty((4, 3)), np.empty((2, 10, 3))
     for index in range(len(quads)):
         for i in range(4):
             x, y = quads[index, i, 0], quads[index, i, 1]
+            z = quads[index, i, 2] if quads.shape[2] > 2 else 0.0
             for axis in range(3):
                 corners[i, axis] = projection[axis, 0] * x + projection[axis, 1] * y + projection[axis, 3]
+                corners[i, axis] += projection[axis, 2] * z
         if max(corners[0, 2], corners[1, 2], corners[2, 2], corners[3, 2]) > NEAR_M:
             _add_quad(areas, spans, corners, work)
     for row in range(areas.shape[0]):

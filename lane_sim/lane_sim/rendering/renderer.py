@@ -12,11 +12,10 @@ from lane_core.arrays import Array, Image
 from lane_core.camera import Camera
 from lane_core.pose import Pose
 from lane_sim.rendering import raster
+from lane_sim.rendering.view import View, headlight_beam, transmission
 from lane_sim.rendering.world import Look, Material, World
 
-FARTHEST_M = 1e4
 BOX_RANGE_M = 600.0
-FOG_AT_VISIBILITY = math.log(0.05)
 # A unit box's four sides and top, their outward normals, and how much light each gets.
 FACE_CORNERS = np.array(
     [
@@ -37,39 +36,30 @@ class Renderer:
         """`backdrop` replaces the sky: it is stretched over the rows above the horizon."""
         self.camera, self.look = camera, look or Look()
         self._pinhole, self._lens_map = _pinhole_behind(camera)
+        self._backdrop = backdrop
+        self._view = View(self._pinhole, self.look, backdrop, None, Pose())
         width, height = self._pinhole.size
-        lens, mount = self._pinhole.intrinsics, self._pinhole.mount
-        across = ((np.arange(width) - lens.cx) / lens.fx).astype(np.float32)
-        down = ((np.arange(height) - lens.cy) / lens.fy).astype(np.float32)[:, None]
-        forward, left, up = (a * across + (b * down + c) for a, b, c in mount.rotation.tolist())
-        ground_share = np.clip(0.5 - up * np.float32(lens.fy), 0, 1)
-        self._first_row = int(min(np.flatnonzero(ground_share.any(axis=1)), default=height - 1))
-        below = np.s_[self._first_row :]
-        reach = mount.height / np.maximum(-up[below], mount.height / FARTHEST_M)
-        ahead, aside = forward[below] * reach, left[below] * reach
-        distance = np.sqrt(ahead * ahead + aside * aside + mount.height**2)
-        self._ground = cv2.merge([ahead + mount.x, aside + mount.y])
-        self._footprint = distance * np.sqrt(distance / mount.height) / np.float32(lens.fx)
-        transmission = self._transmission(distance) * ground_share[below]
-        self._lighting = cv2.merge([transmission, self._beam(ahead, aside, distance)])
-        self._background = self._sky(up, backdrop)
-        haze = np.array(self.look.haze, np.float32)
-        self._background[below] *= (1 - ground_share[below])[..., None]
-        self._background[below] += (ground_share[below] - transmission)[..., None] * haze
-        self._canvas = np.empty((*distance.shape, 4), np.float32)
-        self._textures = np.empty((*distance.shape, 3), np.float32)
+        self._canvas = np.empty((height, width, 4), np.float32)
+        self._textures = np.empty((height, width, 3), np.float32)
         self._areas = np.zeros((height, width + 2))
 
-    def render(self, world: World, pose: Pose, seed: int = 0) -> Image:
-        """`seed` chooses the sensor noise."""
-        image = self._background.copy()
-        projection = self._projection(pose)
-        self._draw_ground(image[self._first_row :], world, pose, projection)
-        eye = np.append(pose.to_world(self.camera.mount.position[:2]), self.camera.mount.height)
-        if world.boxes:
-            raster.paint_faces(image, self._areas, *self._faces(world.box_table, eye, projection))
-        if world.lamps:
-            self._draw_lamps(image, world.lamp_table, projection)
+    def render(self, world: World, pose: Pose, seed: int = 0, pitch: float = 0.0, yaw: float = 0.0) -> Image:
+        """`seed` chooses the sensor noise. `pitch` and `yaw` are added to the mount's, in this frame."""
+        camera = self._pinhole
+        if pitch or yaw:
+            camera = turned(camera, pitch, yaw)
+        if world.hills or self._view.sightlines or camera.mount != self._view.mount:
+            self._view = View(camera, self.look, self._backdrop, world.hills, pose)
+        view = self._view
+        image, projection = view.background.copy(), view.projection(pose)
+        self._draw_ground(image[view.first_row :], world, pose, projection)
+        boxes, lamps = world.box_table, world.lamp_table
+        if view.sightlines:
+            boxes, lamps = view.sightlines.standing(boxes), view.sightlines.shining(lamps)
+        if len(boxes):
+            raster.paint_faces(image, self._areas, *self._faces(boxes, view.eye(pose), projection))
+        if len(lamps):
+            self._draw_lamps(image, lamps, projection)
         if self._lens_map is not None:
             image = cv2.remap(image, self._lens_map, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
         if self.look.blur:
@@ -78,37 +68,31 @@ class Renderer:
             image = cv2.scaleAdd(_sensor_noise(image.shape, seed), self.look.noise, image)
         return cv2.convertScaleAbs(np.maximum(image, 0, out=image))
 
-    def _projection(self, pose: Pose) -> Array:
-        """From world points to homogeneous pixels, with pixel corners at whole numbers."""
-        mount = self._pinhole.mount
-        to_world = np.eye(3)
-        to_world[:2, :2] = pose.rotation
-        to_optical = (to_world @ mount.rotation).T
-        eye = to_world @ mount.position + (pose.x, pose.y, 0.0)
-        matrix = self._pinhole.intrinsics.matrix + np.array([[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]])
-        return matrix @ np.column_stack([to_optical, -to_optical @ eye])
-
     def _draw_ground(self, image: Array, world: World, pose: Pose, projection: Array) -> None:
-        projection = projection - np.outer([0, self._first_row, 0], projection[2])
+        view = self._view
+        below = np.s_[view.first_row :]
+        canvas, textures, areas = self._canvas[below], self._textures[below], self._areas[below]
+        projection = projection - np.outer([0, view.first_row, 0], projection[2])
         where = (float(pose.x), float(pose.y), float(pose.yaw))
-        raster.sample_textures(self._textures, self._ground, self._footprint, where, _texture())
-        raster.fill_ground(self._canvas, self._textures, _material_row(world.ground))
-        areas = self._areas[self._first_row :]
+        raster.sample_textures(textures, view.ground, view.footprint, where, pavement_texture())
+        raster.fill_ground(canvas, textures, _material_row(world.ground))
         for surface in world.surfaces:
-            quads, material = np.ascontiguousarray(surface.quads, float), _material_row(surface.material)
-            raster.paint_surface(self._canvas, areas, self._textures, quads, projection, material)
+            quads = view.sightlines.draped(surface.quads) if view.sightlines else surface.quads
+            quads, material = np.ascontiguousarray(quads, float), _material_row(surface.material)
+            raster.paint_surface(canvas, areas, textures, quads, projection, material)
         shadow = (_threshold(self.look.shadow_cover), float(self.look.shadow_depth))
         daylight = np.array(self.look.light, float)
-        raster.light_ground(image, self._canvas, self._textures, self._lighting, daylight, shadow)
+        raster.light_ground(image, canvas, textures, view.lighting, daylight, shadow)
         if self.look.wetness:
-            self._mirror_background(image)
+            self._mirror_background(image, textures)
 
-    def _mirror_background(self, ground: Array) -> None:
-        rows = min(len(ground), self._first_row)
+    def _mirror_background(self, ground: Array, textures: Array) -> None:
+        horizon = self._view.first_row
+        rows = min(len(ground), horizon)
         if rows:
-            mirrored = cv2.blur(self._background[self._first_row - rows : self._first_row][::-1], (3, 15))
+            mirrored = cv2.blur(self._view.background[horizon - rows : horizon][::-1], (3, 15))
             grazing = np.linspace(1.0, 0.0, rows, dtype=np.float32)[:, None] * self.look.wetness
-            share = np.clip(grazing * (0.6 + 0.15 * self._textures[:rows, :, 2]), 0, 1)[..., None]
+            share = np.clip(grazing * (0.6 + 0.15 * textures[:rows, :, 2]), 0, 1)[..., None]
             ground[:rows] += (mirrored - ground[:rows]) * share
 
     def _faces(self, boxes: Array, eye: Array, projection: Array) -> tuple[Array, Array]:
@@ -125,9 +109,10 @@ class Renderer:
         centres = corners.mean(axis=2)
         outward = centres - np.concatenate([x, y, (bottom + top) / 2], axis=2)
         facing = np.sum(outward * (eye - centres), axis=2) > 0
-        light = np.array(self.look.light) + self._beam(depth[seen], 0 * depth[seen], distance[seen])[:, None]
+        beam = headlight_beam(self.look, depth[seen], 0 * depth[seen], distance[seen])
+        light = np.array(self.look.light) + beam[:, None]
         colors = (boxes[seen, 7:] * light)[:, None] * FACE_LIGHT[:, None]
-        colors += (self.look.haze - colors) * (1 - self._transmission(distance[seen]))[:, None, None]
+        colors += (self.look.haze - colors) * (1 - transmission(self.look, distance[seen]))[:, None, None]
         return corners[facing] @ projection[:, :3].T + projection[:, 3], colors[facing]
 
     def _draw_lamps(self, image: Array, lamps: Array, projection: Array) -> None:
@@ -138,27 +123,13 @@ class Renderer:
         glow = 0.7 * max(0.0, 1 - float(np.mean(self.look.light)))
         centres, colors = homogeneous[ahead, :2] / depth[:, None], np.ascontiguousarray(lamps[:, 4:])
         # A light carries about twice as far through fog as the contrast of unlit things.
-        raster.paint_lamps(image, centres, radii, colors, self._transmission(depth / 2), glow)
+        raster.paint_lamps(image, centres, radii, colors, transmission(self.look, depth / 2), glow)
 
-    def _transmission(self, distance: Array) -> Array:
-        return np.exp(distance * (FOG_AT_VISIBILITY / self.look.visibility))
 
-    def _beam(self, ahead: Array, aside: Array, distance: Array) -> Array:
-        if not self.look.headlights:
-            return np.zeros_like(distance)
-        spread = np.exp(-np.square(aside / (0.5 * np.abs(ahead) + 2.0)))
-        return spread / (1 + np.square(distance / self.look.headlights))
-
-    def _sky(self, elevation: Array, backdrop: Image | None) -> Array:
-        height, width = elevation.shape
-        if backdrop is not None:
-            rows = max(self._first_row, 1)
-            stretched = cv2.resize(backdrop, (width, rows))
-            padded = cv2.copyMakeBorder(stretched, 0, height - rows, 0, 0, cv2.BORDER_REFLECT)
-            return padded.astype(np.float32)
-        clear = np.clip(elevation * 3, 0, 1) * min(1.0, self.look.visibility / 2000)
-        channels = zip(self.look.haze, self.look.sky, strict=True)
-        return cv2.merge([low + clear * (high - low) for low, high in channels])
+def turned(camera: Camera, pitch: float, yaw: float) -> Camera:
+    """The camera after it has turned downward and leftward by these angles."""
+    mount = camera.mount
+    return replace(camera, mount=replace(mount, pitch=mount.pitch + pitch, yaw=mount.yaw + yaw))
 
 
 def _pinhole_behind(camera: Camera) -> tuple[Camera, Array | None]:
@@ -176,7 +147,7 @@ def _pinhole_behind(camera: Camera) -> tuple[Camera, Array | None]:
 
 
 @cache
-def _texture() -> Array:
+def pavement_texture() -> Array:
     """Tiling noise of unit variance, with detail at several scales."""
     white = np.random.default_rng(0).standard_normal((raster.TEXTURE_SIZE,) * 2)
     frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(raster.TEXTURE_SIZE)] * 2))

@@ -1,7 +1,7 @@
 """What a rendered world is made of. Roads and airfields build these; the renderer and Gazebo show them."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from lane_core.arrays import Array, Points
 from lane_core.polylines import arc_lengths, left_normals
+from lane_sim.rendering.hills import Hills
 
 Color: TypeAlias = tuple[float, float, float]
 """Blue, green and red, from 0 to 255, in full daylight."""
@@ -66,6 +67,20 @@ class World:
     """From the bottom up."""
     boxes: list[Box] = field(default_factory=list)
     lamps: list[Lamp] = field(default_factory=list)
+    hills: Hills | None = None
+    """Everything lies or stands on them. Gazebo's worlds are flat."""
+
+    def plus(self, other: "World") -> "World":
+        """With the other's contents on top. This world's tables are reused, so it is cheap in every frame."""
+        both = replace(
+            self,
+            surfaces=self.surfaces + other.surfaces,
+            boxes=self.boxes + other.boxes,
+            lamps=self.lamps + other.lamps,
+        )
+        vars(both)["box_table"] = np.vstack([self.box_table, other.box_table])
+        vars(both)["lamp_table"] = np.vstack([self.lamp_table, other.lamp_table])
+        return both
 
     @cached_property
     def box_table(self) -> Array:
