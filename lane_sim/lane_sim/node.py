@@ -8,7 +8,7 @@ from pydantic import Field
 
 from lane_core.ros.process import run_node
 from lane_sim.rendering.renderer import Renderer
-from lane_sim.ros.publishers import ODOMETRY_TOPIC, CameraPublisher, odometry_message
+from lane_sim.ros.publishers import TRUE_ODOMETRY_TOPIC, CameraPublisher, odometry_message
 from lane_sim.ros.world_node import WorldNode, WorldNodeSettings
 from lane_sim.vehicle import SimulatedVehicle
 
@@ -32,7 +32,7 @@ class SimulatorNode(WorldNode[SimulatorSettings]):
         self._renderer = Renderer(scenario.camera, scenario.look)
         self._renderer.render(scenario.world, scenario.start)  # Compiles before anybody waits for frames.
         self._camera = CameraPublisher(self, scenario.camera.intrinsics)
-        self._odometry = self.keep(self.create_publisher(Odometry, ODOMETRY_TOPIC, 10))
+        self._odometry = self.keep(self.create_publisher(Odometry, TRUE_ODOMETRY_TOPIC, 10))
 
     def activate(self) -> None:
         self._wanted_angle = self._wanted_speed = 0.0
@@ -52,10 +52,10 @@ class SimulatorNode(WorldNode[SimulatorSettings]):
         self._advance()
         self._frames += 1
         vehicle, time = self._vehicle, self._time
-        self._camera.publish(self._renderer.render(self.scenario.world, vehicle.pose, self._frames), time)
         odometry = odometry_message(vehicle.pose, vehicle.speed, vehicle.yaw_rate, time)
         self._odometry.publish(odometry)
-        self.on_odometry(odometry)
+        self.on_odometry(odometry)  # First, so that it is there when the frame arrives.
+        self._camera.publish(self._renderer.render(self.scenario.world, vehicle.pose, self._frames), time)
 
     def _advance(self) -> None:
         previous, self._time = self._time, self._now()

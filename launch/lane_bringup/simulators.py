@@ -42,13 +42,15 @@ class OwnWorld(Simulated):
         0.0, ge=0, description="Drive this long, then report the cross-track error and end."
     )
     report: str = Field("", description="A new JSON file for that report.")
+    odometry: bool = Field(True, description="Publish odom. Without it, the motion comes from the camera.")
 
     def world_parameters(self) -> dict[str, Any]:
         world = self.world
         if world is None and self.driver == "taxiway":
             world = "taxiway"
         report = str(Path(self.report).expanduser().absolute()) if self.report else ""
-        return self._given(world=world, seed=self.seed, seconds=self.seconds, report=report)
+        parameters = self._given(world=world, seed=self.seed, seconds=self.seconds, report=report)
+        return parameters if self.odometry else parameters | {"odometry": False}
 
     def command_remappings(self) -> dict[str, str]:
         """A real robot on the network may be listening to cmd_vel, and must never hear a simulation.

@@ -14,7 +14,7 @@ from lane_sim.gazebo.export import export_world
 from lane_sim.gazebo.installation import Gazebo
 from lane_sim.gazebo.stepper import open_stepper
 from lane_sim.ros.gazebo_bridge import Bridge
-from lane_sim.ros.publishers import ODOMETRY_TOPIC, camera_frame
+from lane_sim.ros.publishers import TRUE_ODOMETRY_TOPIC, camera_frame
 from lane_sim.ros.world_node import WorldNode, WorldNodeSettings
 
 STEPPED_SPEED = 2.5
@@ -52,10 +52,11 @@ class GazeboNode(WorldNode[GazeboSettings]):
             gazebo.run([str(gazebo.program), "sim", *options, str(self._world)])
         )
         self.keep(self.create_steady_timer(0.5, self._check_server))
-        self.keep(self.create_subscription(Odometry, ODOMETRY_TOPIC, self.on_odometry, 10))
         if settings.own_bridge:
             stepper = open_stepper(gazebo, self.scenario.camera.size, settings.frame_rate)
             Bridge(self, running.enter_context(stepper), settings.frame_rate)
+        else:
+            self.keep(self.create_subscription(Odometry, TRUE_ODOMETRY_TOPIC, self.on_odometry, 10))
 
     def _check_server(self) -> None:
         if self._server.poll() == 0:

@@ -15,7 +15,7 @@ from rosgraph_msgs.msg import Clock
 from lane_core.ros.messages import seconds, to_stamp
 from lane_msgs.msg import SteeringCommand
 from lane_sim.gazebo.stepper import Stepper
-from lane_sim.ros.publishers import ODOMETRY_TOPIC, CameraPublisher, odometry_message
+from lane_sim.ros.publishers import TRUE_ODOMETRY_TOPIC, CameraPublisher, odometry_message
 from lane_sim.ros.world_node import WorldNode
 
 PATIENCE_S = 3.0
@@ -25,10 +25,10 @@ LONGEST_BLOCK_S = 0.5
 
 class Bridge:
     def __init__(self, node: WorldNode[Any], stepper: Stepper, frame_rate: int) -> None:
-        self._stepper, self._period = stepper, 1 / frame_rate
+        self._node, self._stepper, self._period = node, stepper, 1 / frame_rate
         self._camera = CameraPublisher(node, node.scenario.camera.intrinsics)
         self._clock = node.keep(node.create_publisher(Clock, "/clock", 1))
-        self._odometry = node.keep(node.create_publisher(Odometry, ODOMETRY_TOPIC, 10))
+        self._odometry = node.keep(node.create_publisher(Odometry, TRUE_ODOMETRY_TOPIC, 10))
         self._command = 0.0, 0.0
         self._stamp, self._asked_at, self._wait_until = 0.0, -math.inf, -math.inf
         self._engaged = self._answered = self._simulating = False
@@ -61,6 +61,7 @@ class Bridge:
             self._stamp, self._simulating, self._answered = snapshot.time, False, False
             self._wait_until = time.monotonic() + PATIENCE_S if self._engaged else -math.inf
             self._clock.publish(Clock(clock=to_stamp(snapshot.time)))
-            self._camera.publish(snapshot.image, snapshot.time)
             odometry = odometry_message(snapshot.pose, snapshot.speed, snapshot.yaw_rate, snapshot.time)
             self._odometry.publish(odometry)
+            self._node.on_odometry(odometry)  # First, so that it is there when the frame arrives.
+            self._camera.publish(snapshot.image, snapshot.time)

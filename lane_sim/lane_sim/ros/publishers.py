@@ -16,7 +16,7 @@ from lane_core.ros.messages import to_message, to_stamp
 from lane_core.static_frames import CAMERA_FRAME, GROUND_FRAME
 
 WORLD_FRAME = "odom"
-ODOMETRY_TOPIC = "truth/odometry"
+TRUE_ODOMETRY_TOPIC, ODOMETRY_TOPIC = "truth/odometry", "odom"
 
 
 def camera_frame(namespace: str) -> str:

@@ -19,7 +19,7 @@ from lane_core.ros.subscriptions import LATCHED
 from lane_core.static_frames import GROUND_FRAME, mount_fields
 from lane_msgs.msg import LaneState
 from lane_sim.drive_report import DriveReport
-from lane_sim.ros.publishers import camera_frame
+from lane_sim.ros.publishers import ODOMETRY_TOPIC, camera_frame
 from lane_sim.scenarios import ScenarioSettings, make_scenario
 
 
@@ -28,6 +28,7 @@ class WorldNodeSettings(ScenarioSettings):
         0.0, ge=0, le=86_400, description="End and report after driving this long; 0: never"
     )
     report: str = Field("", description="A new JSON file for that report")
+    odometry: bool = Field(True, description="Publish odom, as a vehicle with wheel sensors does")
 
 
 W = TypeVar("W", bound=WorldNodeSettings)
@@ -45,6 +46,9 @@ class WorldNode(ManagedNode[W]):
         self._report = DriveReport(settings.seconds, self.scenario.tolerance)
         self._offset = self._speed = 0.0
         self._states = self.keep(self.create_publisher(LaneState, "truth/lane_state", 10))
+        self._odom = None
+        if settings.odometry:
+            self._odom = self.keep(self.create_publisher(Odometry, ODOMETRY_TOPIC, 10))
         mount = mount_fields(self.scenario.camera.mount, camera_frame(self.get_namespace()))
         transforms = self.keep(self.create_publisher(TFMessage, "/tf_static", LATCHED))
         transforms.publish(to_message(TFMessage, mount))
@@ -56,6 +60,8 @@ class WorldNode(ManagedNode[W]):
         return Health(values=values)
 
     def on_odometry(self, odometry: Odometry) -> None:
+        if self._odom:
+            self._odom.publish(odometry)
         position, turn = odometry.pose.pose.position, odometry.pose.pose.orientation
         state = self.scenario.state_at(Pose(position.x, position.y, 2 * math.atan2(turn.z, turn.w)))
         header = {"stamp": odometry.header.stamp, "frame_id": GROUND_FRAME}
