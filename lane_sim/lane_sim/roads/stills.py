@@ -7,14 +7,16 @@ from typing import Any, get_args
 import numpy as np
 from numpy.random import Generator
 
-from lane_core.arrays import Image, Points
+from lane_core.arrays import Array, Image, Points
 from lane_core.camera import Camera, Intrinsics, Mount
+from lane_sim.actors import with_actors
 from lane_sim.rendering.looks import Weather, random_look
 from lane_sim.rendering.renderer import Renderer
 from lane_sim.rendering.world import Surface, World
 from lane_sim.roads.layout import Boundary, Road, random_centre_line
 from lane_sim.roads.scenery import road_world
-from lane_sim.roads.traffic import with_symbols, with_traffic
+from lane_sim.roads.still_labels import scene_labels
+from lane_sim.roads.traffic import mixed_traffic, queued_vehicles, with_symbols
 
 STATION_M = 30.0
 WEATHER_CHANCES = (0.27, 0.2, 0.15, 0.08, 0.08, 0.05, 0.17)
@@ -26,17 +28,29 @@ class Still:
     image: Image
     lanes: list[Points]
     camera: Camera
+    boxes: list[tuple[str, Array]]
+    """Each road user's kind, and its left, top, right and bottom in pixels."""
+    road: Array
+    """True where the road's surface shows."""
 
 
-def road_still(seed: int, width: int = 768, fork: bool = False, backdrop: Image | None = None) -> Still:
-    """`fork` makes sure of a boundary that splits in view. `backdrop` is scenery to put above the horizon."""
+def road_still(
+    seed: int, width: int = 768, fork: bool = False, backdrop: Image | None = None, mixed: bool = False
+) -> Still:
+    """`fork` makes sure of a boundary that splits in view. `backdrop` is scenery to put above the horizon.
+
+    `mixed` traffic has every kind of road user and obstacle, some so near that they hide the lanes.
+    """
     rng = np.random.default_rng([seed, fork])
     fork = fork or rng.random() < FORK_CHANCE
     road, camera = _random_road(rng, fork), _random_camera(rng, width, fork)
     world = road_world(road, rng, roughness=rng.uniform(0.2, 1))
     if rng.random() < 0.35:
         world = with_symbols(world, road, STATION_M, rng)
-    world = with_traffic(world, road, STATION_M, rng, rng.choice([0, 1, 2] if fork else [0, 2, 4, 8, 14]))
+    if mixed:
+        actors = mixed_traffic(road, STATION_M, rng, rng.choice([1, 3, 6, 10, 14]))
+    else:
+        actors = queued_vehicles(road, STATION_M, rng, rng.choice([0, 1, 2] if fork else [0, 2, 4, 8, 14]))
     if rng.random() < 0.06:
         world = _untextured(world)
     weather = get_args(Weather)[rng.choice(len(WEATHER_CHANCES), p=WEATHER_CHANCES)]
@@ -51,8 +65,10 @@ def road_still(seed: int, width: int = 768, fork: bool = False, backdrop: Image 
     changing_lane = rng.random() < 0.2 and not fork
     offset = rng.uniform(-0.5, 0.5) * road.lane_width if changing_lane else rng.normal(0, 0.35)
     pose = road.centre.pose_at(STATION_M, offset, rng.normal(0, 0.08 if changing_lane else 0.025))
-    image = Renderer(camera, look, None if weather == "fog" else backdrop).render(world, pose, seed)
-    return Still(image, [pixels for _, pixels, _ in road.visible_boundaries(camera, pose)], camera)
+    renderer = Renderer(camera, look, None if weather == "fog" else backdrop)
+    image = renderer.render(with_actors(world, actors, pose), pose, seed)
+    lanes = [pixels for _, pixels, _ in road.visible_boundaries(camera, pose)]
+    return Still(image, lanes, camera, *scene_labels(world, actors, camera, pose))
 
 
 def _random_road(rng: Generator, fork: bool) -> Road:

@@ -1,11 +1,15 @@
-"""What makes a road hard to read: vehicles, and paint that is not a boundary."""
+"""What makes a road hard to read: road users, obstacles, and paint that is not a boundary."""
 
+import math
+
+import cv2
 import numpy as np
 from numpy.random import Generator
 
 from lane_core.arrays import Array
 from lane_core.pose import Pose
-from lane_sim.rendering.world import Box, Color, Lamp, Material, Surface, World
+from lane_sim.actors import OBSTACLES, USUAL_SIZES, VEHICLES, Actor, Size
+from lane_sim.rendering.world import Color, Material, Surface, World
 from lane_sim.roads.layout import Road
 from lane_sim.roads.scenery import tinted
 
@@ -17,45 +21,67 @@ BODY_COLORS: list[Color] = [
     (40, 40, 170),
     (140, 70, 40),
 ]
-DARK: Color = (22, 22, 22)
+KIND_CHANCES = {
+    "car": 0.38,
+    "truck": 0.1,
+    "bus": 0.07,
+    "person": 0.18,
+    "cyclist": 0.09,
+    "crate": 0.1,
+    "cone": 0.04,
+    "barrier": 0.04,
+}
+NEAREST_M, FARTHEST_M = 2.0, 70.0
 
 
-def with_traffic(world: World, road: Road, station: float, rng: Generator, vehicles: int) -> World:
-    """Vehicles in the lanes ahead of `station`, each with its shadow and tail lights."""
-    boxes, lamps, shadows = list(world.boxes), list(world.lamps), []
+def queued_vehicles(road: Road, station: float, rng: Generator, count: int) -> list[Actor]:
+    """Up to `count` cars and trucks that follow the lanes ahead of `station`."""
     middles = _lane_middles(road)
-    places = {(rng.choice(middles), 8.0 * int(rng.exponential(3))) for _ in range(vehicles)}
+    places = {(rng.choice(middles), 8.0 * int(rng.exponential(3))) for _ in range(count)}
+    vehicles = []
     for middle, ahead in sorted(places):
-        ahead += rng.uniform(4, 7) + 5 * (abs(middle) < 1)
+        in_own_lane = abs(middle) < 1
+        ahead += rng.uniform(9, 12) if in_own_lane else rng.uniform(4, 7)
         pose = road.centre.pose_at(station + ahead, middle + rng.normal(0, 0.3))
-        lorry = rng.random() < 0.2
-        length, width, height = (
-            (7.5, 2.4, rng.uniform(2.6, 3.8)) if lorry else (4.4, 1.8, rng.uniform(1.35, 1.8))
-        )
-        body = tinted(rng, BODY_COLORS[rng.integers(len(BODY_COLORS))], spread=0.06)
-        rear = -length / 2
-        parts = [
-            (0.0, 0.0, length, width, 0.28, height if lorry else 0.95, body),
-            (rear - 0.02, 0.0, 0.1, width, 0.28, 0.5, tinted(rng, body, rng.uniform(0.3, 1))),
-            (rear - 0.08, 0.0, 0.02, 0.45, 0.55, 0.7, tinted(rng, (220, 200, 200), spread=0.2)),
-            *(
-                (x, y * (width / 2 - 0.1), 0.65, 0.24, 0.0, 0.6, DARK)
-                for x in (rear + 0.8, -rear - 0.8)
-                for y in (-1, 1)
-            ),
-        ]
-        if not lorry:
-            parts += [
-                (-0.3, 0.0, 2.5, 1.55, 0.95, height, (55, 48, 42)),
-                (-0.32, 0.0, 2.3, 1.5, height, height + 0.06, body),
-            ]
-        for x, y, *shape in parts:
-            boxes.append(Box(*pose.to_world(np.array([x, y])).tolist(), pose.yaw, *shape))  # type: ignore[call-arg]
-        for x, y in pose.to_world(np.array([[rear, 0.7], [rear, -0.7]])).tolist():
-            lamps.append(Lamp(x, y, 0.8, 0.09, (40, 40, 230)))
-        shadows.append(_rectangle(pose, rng.normal(0, 0.3), rng.normal(0, 0.3), length + 0.5, width + 0.5))
-    shade = [Surface(np.array(shadows), Material(DARK, opacity=0.8))] if shadows else []
-    return World(world.ground, world.surfaces + shade, boxes, lamps)
+        vehicles.append(_random_actor("truck" if rng.random() < 0.2 else "car", pose, rng))
+    return vehicles
+
+
+def mixed_traffic(road: Road, station: float, rng: Generator, count: int) -> list[Actor]:
+    """Up to `count` road users and obstacles, near and far, that follow, meet or cross the road."""
+    middles = _lane_middles(road)
+    actors: list[Actor] = []
+    for kind in rng.choice(list(KIND_CHANCES), count, p=list(KIND_CHANCES.values())).tolist():
+        if kind in VEHICLES:
+            offset = (rng.choice(middles) if actors else 0.0) + rng.normal(0, 0.35)
+        else:
+            offset = rng.uniform(middles[0] - road.lane_width, middles[-1] + road.lane_width)
+            offset = offset if actors else rng.normal(0, 1)
+        along = rng.choice([0, math.pi], p=[0.75, 0.25]) + rng.normal(0, 0.04)
+        crossing = rng.random() < (0.12 if kind in VEHICLES else 0.45)
+        # Distances are even on a logarithmic scale, as sizes in the image then are. Only the first is close.
+        gap = math.exp(rng.uniform(math.log(3 * NEAREST_M if actors else NEAREST_M), math.log(FARTHEST_M)))
+        ahead = station + gap + USUAL_SIZES[kind].length / 2
+        pose = road.centre.pose_at(ahead, offset, rng.uniform(0, math.tau) if crossing else along)
+        actor = _random_actor(kind, pose, rng)
+        if not any(_collide(actor, other) for other in actors):
+            actors.append(actor)
+    return actors
+
+
+def _random_actor(kind: str, pose: Pose, rng: Generator) -> Actor:
+    def color() -> Color:
+        usual = BODY_COLORS[rng.integers(len(BODY_COLORS))]
+        return tinted(rng, usual if rng.random() < 0.6 else tuple(rng.uniform(20, 240, 3)), spread=0.06)
+
+    spread = 0.6 if kind in OBSTACLES else 0.11
+    size = Size(*(USUAL_SIZES[kind] * np.exp(rng.uniform(-spread, spread, 3))).tolist())
+    return Actor(kind, pose, size, color(), tinted(rng, color(), rng.uniform(0.3, 1)))
+
+
+def _collide(actor: Actor, other: Actor) -> bool:
+    footprints = (each.footprint().astype(np.float32) for each in (actor, other))
+    return cv2.intersectConvexConvex(*footprints)[0] > 0
 
 
 def with_symbols(world: World, road: Road, station: float, rng: Generator) -> World:
