@@ -7,6 +7,10 @@ from lane_core.errors import LanewayError
 
 SHIPPED_MODELS = Path(__file__).parent / "models"
 PROPOSAL_STRIDE = 16
+BOX_STRIDES = (8, 16)
+ROAD_STRIDE = 4
+OBJECT_KINDS = ("car", "truck", "bus", "person", "cyclist")
+FIRST_PERSON_KIND = OBJECT_KINDS.index("person")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""Lane boundaries in one image, with no memory of earlier ones."""
+"""Lane boundaries, road users and the road's surface in one image, with no memory of earlier ones."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import cv2
@@ -10,12 +11,25 @@ from lane_core.errors import LanewayError
 from lane_core.inference import InferenceSettings, Network
 from lane_core.model_file import ModelInfo, open_model
 from lane_perception.architectures import SHIPPED_MODELS
+from lane_perception.box_decoding import ObjectBox, decode_boxes
 from lane_perception.decoding import Detection, decode
 
 
 class DetectorSettings(InferenceSettings):
     model: str = Field("default", description="default, erf, or the path of a model file.")
     min_confidence: float = Field(0.52, ge=0.01, le=1, description="Weaker lanes are dropped.")
+    min_object_confidence: float = Field(0.35, ge=0.01, le=1, description="Weaker road users are dropped.")
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What one pass of the network saw. None means that the model does not look for it."""
+
+    lanes: list[Detection]
+    boxes: list[ObjectBox] | None
+    """Most confident first."""
+    road: Array | None
+    """The probability of road surface: a small float32 map, stretched over the whole frame."""
 
 
 class Runner(Protocol):
@@ -32,10 +46,21 @@ class LaneDetector:
 
     def detect(self, image: Image) -> list[Detection]:
         """The boundaries in an 8-bit BGR image of any size, most confident first."""
+        return decode(self._run(image), (image.shape[1], image.shape[0]), self.settings.min_confidence)
+
+    def look(self, image: Image) -> Sight:
+        """The boundaries, the road users and the road's surface, from one pass of the network."""
+        outputs, size = self._run(image), (image.shape[1], image.shape[0])
+        lanes, boxes = decode(outputs, size, self.settings.min_confidence), None
+        if "object_scores" in outputs:
+            boxes = decode_boxes(outputs, size, self.settings.min_object_confidence)
+        # The runner writes the next frame's outputs into the same memory.
+        return Sight(lanes, boxes, outputs["road"].copy() if "road" in outputs else None)
+
+    def _run(self, image: Image) -> dict[str, Array]:
         if image.ndim != 3 or image.shape[2] != 3 or image.dtype != "uint8" or not image.size:
             raise LanewayError(f"expected an 8-bit BGR image, not {image.dtype} of shape {image.shape}")
-        outputs = self.runner.run(shrink(image, self.runner.info.input_size))
-        return decode(outputs, (image.shape[1], image.shape[0]), self.settings.min_confidence)
+        return self.runner.run(shrink(image, self.runner.info.input_size))
 
 
 def shrink(image: Image, size: tuple[int, int]) -> Image:

@@ -33,6 +33,10 @@ class ConvBackbone(nn.Module):
     def forward(self, x: Tensor) -> list[Tensor]:
         return self.body(x)
 
+    def early_stages(self) -> nn.Sequential:
+        """A MobileNet's layers down to stride 8, which the lanes and the scene branch share."""
+        return nn.Sequential(self.body.conv_stem, self.body.bn1, self.body.act1, *self.body.blocks[:2])
+
 
 class VisionTransformerBackbone(nn.Module):
     """DINOv2 for what things are, at stride 16, beside a small convolutional stream for where they are."""

@@ -9,10 +9,11 @@ from lane_perception.network.backbones import make_backbone
 from lane_perception.network.heads import ProposalHead, RecurrentInstanceModule, ShapeHead, take
 from lane_perception.network.layers import normalised
 from lane_perception.network.neck import Neck
+from lane_perception.network.scene import TASK_OUTPUTS, Scene, SceneBranch
 
 PROPOSALS = 12
 CANDIDATES = 12
-OUTPUTS = {
+LANE_OUTPUTS = {
     "start": "for each candidate, the probability that a lane starts there",
     "quality": "its expected overlap with a true lane, from 0 to 1",
     "x": "its place in each evenly spaced row, as a fraction of the width",
@@ -31,20 +32,46 @@ class CondLaneNet(nn.Module):
         self.shapes = ShapeHead(self.architecture)
         # Used only in training: labelled boundaries, and paint as another model saw it.
         self.masks = nn.Linear(self.shapes.channels + 3, 2)
+        self.scene: SceneBranch | None = None
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """OUTPUTS for a fixed number of candidates, so that every back end runs one static graph."""
-        heat, descriptions, features = self.encode(images)
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The name and meaning of each tensor that `forward` gives."""
+        outputs = dict(LANE_OUTPUTS)
+        for task in sorted(self.scene.tasks) if self.scene else ():
+            outputs |= TASK_OUTPUTS[task]
+        return outputs
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        """A fixed number of candidates, so that every back end runs one static graph."""
+        levels = self.backbone(normalised(images))
+        heat, descriptions, features = self._encode_levels(levels)
         with torch.autocast(images.device.type, enabled=False):
             start, lanes = self.candidates(heat, descriptions)
             traces = self.shapes(features, lanes)
-        return start, traces.quality.sigmoid(), traces.x, traces.extent.sigmoid()
+        values = {
+            "start": start,
+            "quality": traces.quality.sigmoid(),
+            "x": traces.x,
+            "extent": traces.extent.sigmoid(),
+        }
+        if self.scene:
+            values |= self.scene.outputs(levels[0])
+        return tuple(values[name] for name in self.outputs)
 
     def encode(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Heat logits, proposal features and shape features."""
-        for_shapes, for_proposals = self.neck(self.backbone(normalised(images)))
+        return self._encode_levels(self.backbone(normalised(images)))
+
+    def _encode_levels(self, levels: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        for_shapes, for_proposals = self.neck(levels)
         heat, descriptions = self.proposals(for_proposals)
         return heat, descriptions, self.shapes.features(for_shapes)
+
+    def read_scene(self, images: Tensor) -> Scene:
+        """The scene branch alone, on images of any size that 32 divides."""
+        assert self.scene is not None
+        return self.scene(self.backbone.early_stages()(normalised(images)))
 
     def candidates(self, heat: Tensor, descriptions: Tensor) -> tuple[Tensor, Tensor]:
         """The likeliest lanes among all that the heat map's peaks unroll into."""

@@ -6,7 +6,7 @@ from torch import Tensor
 from lane_core.arrays import Array, Image
 from lane_core.errors import LanewayError
 from lane_core.model_file import ModelInfo
-from lane_perception.network.condlanenet import OUTPUTS, CondLaneNet
+from lane_perception.network.condlanenet import CondLaneNet
 
 
 class EagerRunner:
@@ -19,7 +19,9 @@ class EagerRunner:
     @torch.inference_mode()
     def run(self, image: Image) -> dict[str, Array]:
         outputs = self.network(torch.from_numpy(image)[None].to(self.device))
-        return {name: value[0].cpu().numpy() for name, value in zip(OUTPUTS, outputs, strict=True)}
+        return {
+            name: value[0].cpu().numpy() for name, value in zip(self.network.outputs, outputs, strict=True)
+        }
 
 
 class CudaRunner:
@@ -42,7 +44,9 @@ class CudaRunner:
         with torch.cuda.graph(self._graph):
             for output, value in zip(self._outputs, self._forward(), strict=True):
                 output.copy_(value, non_blocking=True)
-        self._arrays = {name: value[0].numpy() for name, value in zip(OUTPUTS, self._outputs, strict=True)}
+        self._arrays = {
+            name: value[0].numpy() for name, value in zip(network.outputs, self._outputs, strict=True)
+        }
 
     def run(self, image: Image) -> dict[str, Array]:
         self._image.numpy()[0] = image

@@ -9,7 +9,8 @@ from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
 from lane_core.model_file import ModelInfo, find_model, parse_info
 from lane_perception.architectures import SHIPPED_MODELS
-from lane_perception.network.condlanenet import OUTPUTS, CondLaneNet
+from lane_perception.network.condlanenet import CondLaneNet
+from lane_perception.network.scene import TASK_OUTPUTS, SceneBranch
 
 SUFFIX = ".safetensors"
 
@@ -19,7 +20,7 @@ def describe(network: CondLaneNet, training_data: str, terms: str) -> ModelInfo:
         kind="lanes",
         input_size=network.architecture.input_size,
         preprocessing="the whole frame, 8-bit BGR, resized to input_size",
-        outputs=OUTPUTS,
+        outputs=network.outputs,
         training_data=training_data,
         terms=terms,
         details={"architecture": network.name},
@@ -43,6 +44,9 @@ def load_weights(name: str) -> tuple[CondLaneNet, ModelInfo]:
         with safe_open(path, "pt") as file:
             info = parse_info((file.metadata() or {})["laneway"], "lanes", path)
         network = CondLaneNet(info.details["architecture"])
+        if tasks := {task for task, outputs in TASK_OUTPUTS.items() if outputs.keys() <= info.outputs.keys()}:
+            network.scene = SceneBranch(network.architecture, pretrained=False)
+            network.scene.tasks = tasks
         network.load_state_dict(load_file(path))
     except (SafetensorError, KeyError, RuntimeError):
         raise LanewayError(f"{path} is damaged or is not a {SUFFIX} file from `laneway train`") from None

@@ -14,12 +14,17 @@ def random_appearance(image: Image, horizon: float, donor: Image, rng: Generator
     if rng.random() < 0.3:
         _occlude(image, horizon, donor, rng)
     if rng.random() < 0.25:
-        image = cv2.multiply(image, _shadows(image, rng), scale=1 / 255)
+        image = random_shadows(image, rng)
     if rng.random() < 0.3:
         _add_bonnet(image, horizon, donor, rng)
     if rng.random() < 0.15:
         share = rng.uniform(0.05, 0.25)
         image = cv2.addWeighted(image, 1 - share, _reflection(donor, image.shape[1::-1], rng), share, 0)
+    return random_light(image, horizon, rng)
+
+
+def random_light(image: Image, horizon: float, rng: Generator) -> Image:
+    """Glare, colour, exposure, focus and noise: the changes that hide nothing."""
     if rng.random() < 0.3:
         image = cv2.add(image, cv2.multiply(~image, _glare(image, horizon, rng), scale=1 / 255))
     if rng.random() < 0.85:
@@ -82,11 +87,12 @@ def _add_bonnet(image: Image, horizon: float, donor: Image, rng: Generator) -> N
     cv2.copyTo(bonnet, (np.arange(rows)[:, None] >= edge).astype(np.uint8), image[-rows:])
 
 
-def _shadows(image: Image, rng: Generator) -> Image:
+def random_shadows(image: Image, rng: Generator) -> Image:
     coarse = rng.standard_normal((rng.integers(3, 30), rng.integers(2, 14)), dtype=np.float32)
     field = cv2.resize(coarse, (144, 72), interpolation=cv2.INTER_CUBIC) * rng.uniform(1, 8)
     light = 255 * (1 - rng.uniform(0.25, 0.7) * field.clip(0, 1))
-    return cv2.resize(cv2.cvtColor(light.astype(np.uint8), cv2.COLOR_GRAY2BGR), image.shape[1::-1])
+    shade = cv2.resize(cv2.cvtColor(light.astype(np.uint8), cv2.COLOR_GRAY2BGR), image.shape[1::-1])
+    return cv2.multiply(image, shade, scale=1 / 255)
 
 
 def _glare(image: Image, horizon: float, rng: Generator) -> Image:

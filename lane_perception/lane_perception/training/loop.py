@@ -13,7 +13,7 @@ import torch
 from numpy.random import Generator
 from pydantic import Field
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from lane_core.arrays import Array
 from lane_core.settings import Settings
@@ -38,6 +38,17 @@ class Schedule(Settings):
     devices: int = Field(1, ge=1)
     machines: int = Field(1, ge=1)
     seed: int = Field(0, ge=0)
+    warm_up_steps: int | None = Field(None, ge=1, description="4% of the steps, unless given.")
+    decay: bool = Field(True, description="Without it the rate stays level, for a later stage to go on from.")
+
+    def scaled(self, scale: float) -> "Schedule":
+        return self.model_copy(update={"steps": max(1, round(self.steps * scale))})
+
+    def rate(self, step: int) -> float:
+        """The share of `learning_rate` at a step: a linear warm-up, times half a cosine."""
+        warmth = min((step + 0.5) / (self.warm_up_steps or WARM_UP_SHARE * self.steps), 1.0)
+        progress = min((step + 0.5) / self.steps, 1.0) if self.decay else 0.0
+        return warmth * (1 + math.cos(math.pi * progress)) / 2
 
 
 class Training(lightning.LightningModule):
@@ -45,7 +56,7 @@ class Training(lightning.LightningModule):
         self,
         network: nn.Module,
         objective: Callable[[Any, dict[str, Tensor]], dict[str, Tensor]],
-        examples: Examples,
+        examples: Dataset,
         schedule: Schedule,
         backbone_rate: float = 1.0,
     ) -> None:
@@ -94,38 +105,43 @@ class Training(lightning.LightningModule):
     def configure_optimizers(self) -> Any:
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, parameter in self.network.named_parameters():
-            rate = self.backbone_rate if name.startswith("backbone.body") else 1.0
+            rate = self.backbone_rate if name.startswith(("backbone.body", "scene.stages")) else 1.0
             groups.setdefault((rate, 0.05 if parameter.ndim > 1 else 0.0), []).append(parameter)
         optimizer = torch.optim.AdamW(
             {"params": parameters, "lr": rate * self.schedule.learning_rate, "weight_decay": decay}
             for (rate, decay), parameters in groups.items()
         )
-        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate(self.progress(step)))
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: self.schedule.rate(step))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
-
-    def progress(self, step: int) -> float:
-        return (step + 0.5) / self.schedule.steps
 
 
 def lane_training(
     network: CondLaneNet, sources: Sequence[Source], schedule: Schedule, fine_tuning: bool = False
 ) -> Training:
-    architecture = network.architecture
-    examples = Examples(sources, architecture.input_size, partial(_encode, architecture), schedule.seed)
+    """A scene branch is frozen with the stages that it shares, so that it sees exactly what it saw."""
+    examples = lane_examples(network.architecture, sources, schedule.seed)
     training = Training(network, losses, examples, schedule, BACKBONE_RATES.get(network.name, 0.5))
-    if fine_tuning:  # Statistics from a few frames of one camera would make the model forget the others.
-        for module in network.modules():
-            if isinstance(module, nn.BatchNorm2d):
-                module.eval()
+    if network.scene:
+        for part in (network.backbone.early_stages(), network.scene):
+            part.requires_grad_(False).eval()
+    if fine_tuning:
+        freeze_statistics(network)
     return training
+
+
+def lane_examples(architecture: Architecture, sources: Sequence[Source], seed: int) -> Examples:
+    return Examples(sources, architecture.input_size, partial(_encode, architecture), seed)
+
+
+def freeze_statistics(network: nn.Module) -> None:
+    """Statistics from a few frames of one camera would make the model forget the others."""
+    for module in network.modules():
+        if isinstance(module, nn.BatchNorm2d):
+            module.eval()
 
 
 def _encode(architecture: Architecture, example: Example, rng: Generator) -> dict[str, Array]:
     return encode(example, architecture, rng)
-
-
-def _rate(progress: float) -> float:
-    return min(progress / WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * min(progress, 1.0))) / 2
 
 
 def _use_one_thread(_: int) -> None:

@@ -41,7 +41,12 @@ class ScheduleOptions:
 @train.command("lanes")
 @option_groups
 def train_lanes(
-    datasets: Datasets,
+    datasets: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="DATASET...", help="Lanes, YOLO or COCO boxes, or road masks: docs/training.md."
+        ),
+    ],
     out: Folder,
     options: ScheduleOptions,
     architecture: Annotated[
@@ -53,56 +58,80 @@ def train_lanes(
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint in --out.")] = False,
 ) -> None:
-    """Train a lane model, drawing on each dataset equally. Writes lanes.safetensors and lanes.onnx (int8)."""
+    """Train on lanes, boxes or road masks, each dataset equally. Writes lanes.safetensors and lanes.onnx."""
     from lane_core.training import check_run
-    from lane_perception.datasets import open_dataset
     from lane_perception.datasets.fingerprint import fingerprint
     from lane_perception.network.condlanenet import CondLaneNet
     from lane_perception.network.weights import describe, load_weights, save_weights
-    from lane_perception.training.examples import Source
     from lane_perception.training.export import calibration_images, export
-    from lane_perception.training.loop import lane_training
+    from lane_perception.training.plan import Plan
 
     if start and architecture:
         raise LanewayError("--from already fixes the architecture: leave out --architecture")
     outputs = Outputs("train lanes", out, [MODEL_FILE, WEIGHTS_FILE], resume, [start])
     check_run(outputs, resume)
     schedule = options.schedule(**FINE_TUNING) if start else options.schedule()
-    sources = [Source(d.name, d.samples, 1.0) for d in (open_dataset(path, "train") for path in datasets)]
-    trained_on = ", ".join(source.name for source in sources)
+    plan = Plan.for_datasets(datasets)
+    trained_on = ", ".join(source.name for source in plan.sources)
     if start:
         network, earlier = load_weights(start)
-        info = describe(network, f"{earlier.training_data}; then {trained_on}", earlier.terms)
-    else:
+        trained_on, terms = f"{earlier.training_data}; then {trained_on}", earlier.terms
+    elif plan.lanes:
         network = CondLaneNet(architecture or "slim", pretrained=True)
-        info = describe(network, trained_on, "Those of the training data and of the pretrained backbone.")
-    training = lane_training(network, sources, schedule, fine_tuning=bool(start))
+        terms = "Those of the training data and of the pretrained backbone."
+    else:
+        raise LanewayError("no dataset has lanes: add one, or pass --from default to keep that model's lanes")
+    frozen_scales = plan.frozen_scales(network, start) if start else None
+    training = plan.training(network, schedule, fine_tuning=bool(start))
     training.hparams.update(
-        data=[fingerprint(source.samples) for source in sources],
+        data=[fingerprint(source.samples) for source in plan.sources],
         settings={"architecture": network.name, "from": start, "learning_rate": schedule.learning_rate},
     )
     training.run(out, resume)
     if training.global_rank == 0:
+        info = describe(network, trained_on, terms)
+        calibration = calibration_images([source.samples for source in plan.sources])
         with outputs.writing() as folder:
             save_weights(network, info, folder / WEIGHTS_FILE)
-            export(network, info, folder / MODEL_FILE, calibration_images([s.samples for s in sources]))
+            export(network, info, folder / MODEL_FILE, calibration, frozen_scales)
         typer.echo(f"Wrote {out / MODEL_FILE}")
 
 
 @train.command("recipe")
 def train_recipe(
-    data: Annotated[Path, typer.Argument(help="Holds tusimple, culane, curvelanes, ego-coco and pool.")],
+    data: Annotated[Path, typer.Argument(help="Holds the datasets that docs/training.md lists.")],
     out: Folder,
     scale: Annotated[float, typer.Option(min=1e-6, help="Multiplies the length of every stage.")] = 1.0,
+    lanes: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|PATH", help="Keep these weights' lanes, and skip their stages."),
+    ] = None,
+    joint_steps: Annotated[int, typer.Option(min=0, help="Then train all tasks together, on a GPU.")] = 0,
 ) -> None:
-    """Make the shipped lane models again. Finished stages in --out are kept, so this also resumes."""
+    """Make the shipped models again. Finished stages in --out are kept, so this also resumes."""
+    from lane_core.model_file import find_model
+    from lane_perception.architectures import SHIPPED_MODELS
     from lane_tools.experiments.lane_recipe import LaneRecipe
+    from lane_tools.experiments.scene_recipe import SceneRecipe
 
-    outputs = Outputs("train recipe", out, ["default.onnx", "erf.onnx"], overwrite=True)
+    with_scene = lanes or joint_steps or (data / "bdd100k").exists()
+    scene_recipe = SceneRecipe(data, out / "scene", scale) if with_scene else None
+    lane_recipe = LaneRecipe(data, out, scale, scene_recipe.held_out if scene_recipe else ())
+    models = [] if lanes else ["default.onnx", "erf.onnx"]
+    if scene_recipe:
+        models += ["scene/default.onnx", "scene/joint.onnx"] if joint_steps else ["scene/default.onnx"]
+    outputs = Outputs("train recipe", out, models, overwrite=True, inputs=[lanes])
     outputs.check()
     with outputs.recording():
-        LaneRecipe(data, out, scale).run()
-    typer.echo(f"Wrote default.onnx and erf.onnx in {out}")
+        if lanes:
+            lane_weights = teacher = find_model(lanes, SHIPPED_MODELS, ".safetensors")
+        else:
+            lane_weights, teacher = out / "default.safetensors", lane_recipe.run()
+        if scene_recipe:
+            weights = scene_recipe.run(lane_weights)
+            if joint_steps:
+                scene_recipe.train_jointly(weights, lane_recipe, teacher, joint_steps)
+    typer.echo(f"Wrote {', '.join(models)} in {out}")
 
 
 @app.command("export")
@@ -136,13 +165,28 @@ def stills(
     count: Annotated[int, typer.Option(min=1, max=1_000_000)] = 200,
     first_seed: Annotated[int, typer.Option(min=0, help="The shipped models trained on 1000000 and up.")] = 0,
     forks: Annotated[bool, typer.Option("--forks", help="Every scene has a boundary that splits.")] = False,
+    traffic: Annotated[
+        bool, typer.Option("--traffic", help="Mixed traffic, labelled with boxes and road masks, not lanes.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Render road scenes from random cameras, as a labelled dataset."""
     from lane_perception.datasets.native import LABELS
-    from lane_tools.experiments.rendered_lanes import image_name, render_dataset
+    from lane_tools.experiments.rendered_lanes import (
+        TRAFFIC_FILES,
+        image_name,
+        render_dataset,
+        render_traffic,
+    )
 
     seeds = range(first_seed, first_seed + count)
+    if traffic:
+        if forks:
+            raise LanewayError("--traffic labels no lanes: leave out --forks")
+        with Outputs("sim stills", out, TRAFFIC_FILES, overwrite).writing() as folder:
+            render_traffic(folder, seeds)
+        typer.echo(f"Wrote {count} scenes in {out}")
+        return
     with Outputs("sim stills", out, [LABELS, *map(image_name, seeds)], overwrite).writing() as folder:
         render_dataset(folder, seeds, forks)
     typer.echo(f"Wrote {count} scenes and {out / LABELS}")

@@ -1,5 +1,6 @@
 """How the shipped lane models are made. Each stage keeps its result, so a second call resumes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ import torch
 from rich.progress import track
 
 from lane_perception.datasets import open_dataset
+from lane_perception.datasets.duplicates import without_copies
 from lane_perception.datasets.native import LABELS, read_native, read_unlabelled, write_native
 from lane_perception.datasets.sample import Sample
 from lane_perception.detector import DetectorSettings, LaneDetector
@@ -46,8 +48,11 @@ class LaneRecipe:
     folder: Path
     scale: float = 1.0
     """Shortens every stage, for a trial."""
+    held_out: Sequence[Path] = ()
+    """Test frames of other tasks. The pool's copies of them are left out."""
 
-    def run(self) -> None:
+    def run(self) -> Path:
+        """Returns the teacher's weights."""
         teacher = self.train("first_teacher", "teacher", self.first_sources())
         first_round = self.sources(self.self_labels(teacher))
         teacher = self.train("second_teacher", teacher, first_round)
@@ -57,14 +62,14 @@ class LaneRecipe:
             network, info = load_weights(str(self.train(name, student, second_round)))
             calibration = calibration_images([source.samples for source in second_round])
             export(network, info, self.folder / f"{name}.onnx", calibration)
+        return teacher
 
     def train(self, stage: str, start: str | Path, sources: list[Source]) -> Path:
         """`start` is an architecture, or weights to go on from."""
         weights = self.folder / f"{stage}.safetensors"
         if not weights.exists():
             network = load_weights(str(start))[0] if isinstance(start, Path) else CondLaneNet(start, True)
-            schedule = SCHEDULES[stage]
-            schedule = schedule.model_copy(update={"steps": max(1, round(schedule.steps * self.scale))})
+            schedule = SCHEDULES[stage].scaled(self.scale)
             lane_training(network, sources, schedule).run(self.folder / stage, resume=True)
             save_weights(network, describe(network, TRAINING_DATA, TERMS), weights)
         return weights
@@ -83,13 +88,21 @@ class LaneRecipe:
         ]
         return [source for source in mix if source.samples]
 
+    def sources_with_traffic(self, teacher: Path, frames: list[Sample]) -> list[Source]:
+        """Also these unlabelled frames, which bring nights, glare and dense traffic."""
+        traffic = Source("traffic", self._labelled_by(teacher, frames, f"{teacher.stem}_traffic"), 0.5)
+        return [*self.sources(self.self_labels(teacher)), traffic]
+
     def self_labels(self, teacher: Path) -> list[Sample]:
-        labels = teacher.with_suffix(".jsonl")
+        return self._labelled_by(teacher, self.ego + self.pool, teacher.stem)
+
+    def _labelled_by(self, teacher: Path, frames: list[Sample], name: str) -> list[Sample]:
+        labels = self.folder / f"{name}.jsonl"
         if not labels.exists():
             backend = "cuda" if torch.cuda.is_available() else "auto"
             settings = {"model": str(teacher), "backend": backend, "min_confidence": DOUBTFUL}
             detector = LaneDetector(DetectorSettings.checked(settings))
-            samples = track(self.ego + self.pool, "Labelling")
+            samples = track(frames, "Labelling")
             write_native((self_label(detector, sample) for sample in samples), labels)
         return read_native(labels)
 
@@ -107,7 +120,7 @@ class LaneRecipe:
 
     @cached_property
     def pool(self) -> list[Sample]:
-        return read_unlabelled(self.data / "pool")
+        return without_copies(read_unlabelled(self.data / "pool"), self.held_out)
 
     def rendered(self) -> list[Sample]:
         folder = self.folder / "rendered"
