@@ -20,6 +20,7 @@ from lane_core.sources import FrameSource, bag_files
 from lane_tools.inputs import Input, InputCamera
 from lane_tools.pipelines import PipelineEntry
 from lane_tools.results import JsonLines, write_json, write_still
+from lane_tools.run_summary import RunSummary
 
 T = TypeVar("T")
 
@@ -78,9 +79,11 @@ def run_batch(
             from lane_core.video import VideoWriter
 
             video_writer = files.enter_context(closing(VideoWriter(folder / video)))
-        count = 0
+        count, summary = 0, RunSummary()
         for frame, result, _ in files.enter_context(closing(with_progress(steps, source.count, entry.name))):
-            lines.write(frame, result.record())
+            record = result.record()
+            lines.write(frame, record)
+            summary.add(frame, record)
             count += 1
             if job.overlay and source.stills:
                 write_still(folder / stills, frame.source, draw(frame, result))
@@ -95,10 +98,8 @@ def run_batch(
     unwritten = [name for name, text in texts.items() if not text]
     written = ", ".join(str(path) for path in outputs.existing() if path.name not in unwritten)
     pace = f" at {count / (time.perf_counter() - began):.0f} a second" if count > 1 else ""
-    print(f"{frames_text(count)}{pace}: {written}")
-    note_camera(job.input, rig)
-    for note in source.notes:
-        print(f"note: {note}", file=sys.stderr)
+    print(f"{frames_text(count)}{pace}: {written}", *summary.lines(), sep="\n")
+    print_notes(job.input, rig, source)
 
 
 def run_pipeline(pipeline: Pipeline, source: FrameSource, rig: CameraRig) -> Iterator[Step]:
@@ -138,7 +139,8 @@ def check_complete(source: FrameSource, count: int, out: Path) -> None:
         raise LanewayError(f"{source.faults}; what could be read ({frames_text(count)}) is in {out}")
 
 
-def note_camera(source: Input, rig: CameraRig) -> None:
-    """Say why metres are missing or doubtful, to those who had reason to expect them."""
-    if rig.problem and (source.camera != InputCamera() or bag_files(source.path)):
-        print(f"note: {rig.problem}", file=sys.stderr)
+def print_notes(given: Input, rig: CameraRig, source: FrameSource) -> None:
+    """The source's, and why metres are missing or doubtful, to those who had reason to expect them."""
+    expects_metres = given.camera != InputCamera() or bag_files(given.path)
+    for note in filter(None, [rig.problem if expects_metres else "", *source.notes]):
+        print(f"note: {note}", file=sys.stderr)

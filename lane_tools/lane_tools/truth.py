@@ -13,7 +13,11 @@ from lane_core.bags.steering import STEERING_TYPES, RecordedSteering, recorded_s
 from lane_core.errors import LanewayError
 
 STATE_TOPIC, LANES_TOPIC, STEERING_TOPIC = "/truth/lane_state", "/truth/lanes", "/truth/steering"
+ODOMETRY_TOPIC, OBJECTS_TOPIC, FREE_SPACE_TOPIC = "/truth/odometry", "/truth/objects", "/truth/free_space"
 TRUTH_TYPES = {
+    ODOMETRY_TOPIC: "nav_msgs/msg/Odometry",
+    OBJECTS_TOPIC: "lane_msgs/msg/ObjectArray",
+    FREE_SPACE_TOPIC: "sensor_msgs/msg/LaserScan",
     STATE_TOPIC: "lane_msgs/msg/LaneState",
     LANES_TOPIC: "lane_msgs/msg/LaneArray",
     STEERING_TOPIC: "lane_msgs/msg/SteeringCommand",

@@ -3,12 +3,17 @@ import json
 import numpy as np
 import pytest
 from in_process import laneway
+from rosbags import rosbag1, rosbag2
 
+from lane_core.bags.message_types import serialize, types_for
 from lane_core.bags.reader import Bag
 from lane_core.bags.steering import recorded_steering
+from lane_core.bags.writer import header_fields
 from lane_core.camera_file import load_camera
 from lane_core.errors import LanewayError
+from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.images import compress
+from lane_core.motion.vehicle_signals import INDICATOR_TYPE, ODOMETRY_TYPE
 from lane_core.sources import open_source
 
 SHORT = ("--seconds", 0.3, "--fps", 10, "--size", "320x180")
@@ -83,3 +88,25 @@ def test_overwrite_replaces_a_bag_and_nothing_else(labelled, tmp_path):
     with pytest.raises(LanewayError, match="would replace"):
         laneway("convert", tmp_path / "bag/bag.mcap", "--out", tmp_path / "bag", "--overwrite")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bag", "set"]
+
+
+@pytest.mark.parametrize("ros1", [False, True])
+def test_convert_keeps_the_odometry_and_the_indicator(tmp_path, ros1):
+    image = image_fields(np.zeros((4, 4, 3), np.uint8))
+    writer = rosbag1.Writer(tmp_path / "old.bag") if ros1 else rosbag2.Writer(tmp_path / "old", version=8)
+    kinds = {"/eye": IMAGE_TYPE, "/wheels": ODOMETRY_TYPE, "/car/indicator": INDICATOR_TYPE}
+    with writer:
+        links = [writer.add_connection(t, kind, typestore=types_for(kind, ros1)) for t, kind in kinds.items()]
+        for tick in range(1, 4):
+            header = header_fields(tick * 10**8, "odom")
+            motion = {"twist": {"twist": {"linear": {"x": tick}}}, "pose": {"covariance": np.arange(36)}}
+            messages = [image | {"header": header}, motion | {"header": header}, {"data": 1}]
+            for lag, (link, fields) in enumerate(zip(links, messages, strict=True)):
+                data = serialize(link.msgtype, fields)
+                data = types_for(link.msgtype).cdr_to_ros1(data, link.msgtype) if ros1 else data
+                writer.write(link, tick * 10**8 + lag, data)
+    laneway("convert", writer.path, "--out", tmp_path / "new")
+    frames = list(open_source(tmp_path / "new"))
+    assert [frame.odometry.speed for frame in frames] == pytest.approx([1, 1.5, 2.5])
+    assert [frame.indicator for frame in frames] == [0, 1, 1]
+    assert [kept.pose.covariance[35] for _, kept in Bag(tmp_path / "new").messages(["/odom"])] == [35] * 3

@@ -1,5 +1,6 @@
 """Message types for bags: the standard ones, lane_msgs, and plain `Fields` turned into either."""
 
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,15 @@ def _store(package: str, ros1: bool) -> Typestore:
 def serialize(name: str, fields: Fields) -> bytes:
     store = types_for(name)
     return bytes(store.serialize_cdr(_message(store, name, fields), name))
+
+
+def message_fields(message: Any) -> Fields:
+    """A message that was read from a bag, as plain data."""
+    return asdict(message, dict_factory=_without_constants)
+
+
+def _without_constants(items: list[tuple[str, Any]]) -> Fields:
+    return {name: value for name, value in items if name != "__msgtype__" and not name.isupper()}
 
 
 def _message(store: Typestore, name: str, fields: Any) -> Any:

@@ -9,12 +9,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
+from rosbags.interfaces import Connection
 
 from lane_core.bags.files import bag_files
 from lane_core.bags.message_types import types_for
 from lane_core.bags.records import Record, Topic
 from lane_core.bags.scan import zstd
 from lane_core.bags.storage import StorageFile
+from lane_core.bags.upgrade import upgraded
 from lane_core.errors import LanewayError
 from lane_core.frame_source import Faults
 
@@ -49,7 +51,16 @@ class Bag:
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         """In the order recorded. Several of these iterators can be in use at once."""
         for file in self._files:
-            yield from file.records(topics)
+            yield from file.records(topics) if self.is_ros1 else map(upgraded, file.records(topics))
+
+    def connections(self) -> dict[Topic, Connection | None]:
+        """Every topic of a ROS 2 bag, even an empty one, with its definition and QoS if they can be read."""
+        connections: dict[Topic, Connection | None] = {}
+        for file in self._files:
+            described = {Topic(found.topic, found.msgtype): found for found in file.connections()}
+            for topic in file.counts:
+                connections[topic] = connections.get(topic) or described.get(topic)
+        return connections
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[Record, Any]]:
         """Each record with its decoded message. One that cannot be decoded becomes a fault."""

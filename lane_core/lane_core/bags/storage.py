@@ -8,6 +8,7 @@ from typing import Any
 
 from mcap.reader import SeekingReader
 from rosbags import rosbag1, rosbag2
+from rosbags.interfaces import Connection
 
 from lane_core.bags.records import Record, Topic
 from lane_core.bags.scan import scan_mcap, scan_ros1, scan_sqlite, zstd
@@ -40,6 +41,14 @@ class StorageFile:
         count = sum(count for topic, count in self.counts.items() if topic.name in topics)
         records = self._guarded(self._records(topics, count))
         return islice(records, count) if count <= FEW_MESSAGES else records
+
+    def connections(self) -> list[Connection]:
+        """A ROS 2 file's own account of its topics. A damaged one has none."""
+        try:
+            with rosbag2.Reader(self._path) as reader:
+                return list(reader.connections)
+        except Exception:
+            return []
 
     def _records(self, topics: Collection[str], count: int) -> Iterator[Record]:
         delivered, latest = 0, -1

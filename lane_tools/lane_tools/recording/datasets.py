@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lane_core.bags.frames import camera_topics, stamp_ns
+from lane_core.bags.message_types import message_fields
+from lane_core.bags.reader import Bag
+from lane_core.bags.vehicle_topics import vehicle_topics
 from lane_core.camera_rig import CameraRig
+from lane_core.motion.vehicle_signals import INDICATOR_TOPIC, INDICATOR_TYPE, ODOMETRY_TOPIC, ODOMETRY_TYPE
 from lane_core.pipeline import Fields
 from lane_core.sources import FrameSource, image_sequence
 from lane_perception.datasets import Split, open_dataset
 from lane_perception.datasets.sample import Sample
 from lane_tools.inputs import Input
-from lane_tools.recording.writers import LabelledFrame
+from lane_tools.recording.writers import LabelledFrame, Signal
 from lane_tools.truth import LANES_TOPIC, STEERING_TOPIC
 from steering_control.logs.reader import find_log, read_log
 
@@ -29,6 +34,18 @@ def open_labelled(
         spaced = (replace(frame, stamp=index * STILLS_APART_S) for index, frame in enumerate(source))
         return source, (LabelledFrame(frame, {}) for frame in spaced)
     return source, (LabelledFrame(frame, {}) for frame in source)
+
+
+def recorded_signals(bag: Bag, given: Input) -> Iterator[Signal]:
+    """The odometry and the indicator that go with the bag's camera, under their usual names."""
+    camera, _ = camera_topics(bag, given.topic, "--topic")
+    topics = vehicle_topics(bag, camera, given.odom_topic, "--odom-topic")
+    for record, message in bag.messages(topics.names()):
+        fields = message_fields(message)
+        if record.topic.name == topics.odometry:
+            yield Signal(f"/{ODOMETRY_TOPIC}", ODOMETRY_TYPE, fields, record.time, stamp_ns(record, message))
+        else:
+            yield Signal(f"/{INDICATOR_TOPIC}", INDICATOR_TYPE, fields, record.time)
 
 
 def _labelled_lanes(samples: list[Sample], rig: CameraRig) -> tuple[FrameSource, Iterator[LabelledFrame]]:

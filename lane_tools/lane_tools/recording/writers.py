@@ -1,18 +1,19 @@
 """Writes frames and their truth as a bag, or as a video with a camera file."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from lane_core.bags.frames import BagFrame
+from lane_core.bags.reader import Bag
 from lane_core.bags.writer import BagWriter, header_fields, new_bag
 from lane_core.camera import Intrinsics
 from lane_core.camera_file import camera_yaml
 from lane_core.errors import LanewayError
 from lane_core.image_messages import COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, compressed_image_fields, image_fields
 from lane_core.outputs import UNFINISHED_PREFIX, Outputs
-from lane_core.pipeline import Fields, Frame
+from lane_core.pipeline import Fields, Frame, with_header
 from lane_core.sources import BAG_SUFFIXES
 from lane_core.static_frames import GROUND_FRAME
 from lane_core.video import VideoWriter
@@ -35,6 +36,17 @@ class LabelledFrame(NamedTuple):
     """For a frame that has no camera because the mount is unknown."""
 
 
+class Signal(NamedTuple):
+    """One of the vehicle's own messages, which keeps its time between the frames."""
+
+    topic: str
+    type: str
+    fields: Fields
+    recorded_ns: int
+    stamp_ns: int | None = None
+    """None for a type without a header."""
+
+
 def write_bag(
     frames: Iterable[LabelledFrame],
     command: str,
@@ -42,21 +54,41 @@ def write_bag(
     overwrite: bool = False,
     raw: bool = False,
     inputs: Sequence[Path | str] = (),
+    signals: Iterable[Signal] = (),
 ) -> int:
     """Returns the number of frames."""
+    with _bag_outputs(command, out, overwrite, inputs).writing() as folder:
+        frames = started(frames)
+        with _bag_in(folder, out) as bag:
+            return _write_frames(bag, frames, raw, signals)
+
+
+def copy_bag(source: Bag, command: str, out: Path, overwrite: bool = False) -> int:
+    """Returns the number of messages."""
+    with (
+        _bag_outputs(command, out, overwrite, [source.path]).writing() as folder,
+        _bag_in(folder, out) as bag,
+    ):
+        return bag.copy(source)
+
+
+def _bag_outputs(command: str, out: Path, overwrite: bool, inputs: Sequence[Path | str]) -> Outputs:
     name = out.resolve().name
     outputs = Outputs(command, out, [BAG_METADATA_FILE, f"{name}.mcap", name], overwrite, inputs)
     _check_bag_folder(outputs)
-    with outputs.writing() as folder:
-        frames = started(frames)
-        inner = folder / name  # rosbags makes a bag's folder itself, and names the MCAP file after it.
-        try:
-            with new_bag(inner) as bag:
-                return _write_frames(bag, frames, raw)
-        finally:
-            for file in inner.iterdir():
-                file.rename(folder / file.name)
-            inner.rmdir()
+    return outputs
+
+
+@contextmanager
+def _bag_in(folder: Path, out: Path) -> Iterator[BagWriter]:
+    inner = folder / out.resolve().name  # rosbags makes a bag's folder, and names the MCAP file after it.
+    try:
+        with new_bag(inner) as bag:
+            yield bag
+    finally:
+        for file in inner.iterdir():
+            file.rename(folder / file.name)
+        inner.rmdir()
 
 
 def _check_bag_folder(outputs: Outputs) -> None:
@@ -74,13 +106,19 @@ def _check_bag_folder(outputs: Outputs) -> None:
         raise LanewayError(f"the results would replace {out}: choose another --out")
 
 
-def _write_frames(bag: BagWriter, frames: Iterable[LabelledFrame], raw: bool) -> int:
-    count, shift = 0, None
+def _write_frames(
+    bag: BagWriter, frames: Iterable[LabelledFrame], raw: bool, signals: Iterable[Signal]
+) -> int:
+    count, shift, signals = 0, 0, iter(signals)
+    signal = next(signals, None)
     for labelled in frames:
         frame = BagFrame.of(labelled.frame)
-        if shift is None:
+        if not count:
             shift = 0 if frame.stamp_ns and frame.recorded_ns else FIRST_STAMP_NS
         now, stamp = frame.recorded_ns + shift, frame.stamp_ns + shift
+        while signal and signal.recorded_ns <= frame.recorded_ns:
+            _write_signal(bag, signal, shift)
+            signal = next(signals, None)
         header = header_fields(stamp, frame.frame_id)
         if frame.camera:
             bag.write_mount(frame.camera.mount, frame.frame_id, GROUND_FRAME, now)
@@ -93,11 +131,19 @@ def _write_frames(bag: BagWriter, frames: Iterable[LabelledFrame], raw: bool) ->
             image = {**compressed_image_fields(frame.image), "header": header}
             bag.write(f"{IMAGE_TOPIC}/compressed", COMPRESSED_IMAGE_TYPE, image, now)
         for topic, fields in labelled.truth.items():
-            bag.write(
-                topic, TRUTH_TYPES[topic], {**fields, "header": header_fields(stamp, GROUND_FRAME)}, now
-            )
+            bag.write(topic, TRUTH_TYPES[topic], with_header(fields, header_fields(stamp, GROUND_FRAME)), now)
         count += 1
+    while signal:
+        _write_signal(bag, signal, shift)
+        signal = next(signals, None)
     return count
+
+
+def _write_signal(bag: BagWriter, signal: Signal, shift: int) -> None:
+    fields = signal.fields
+    if signal.stamp_ns is not None:
+        fields = fields | {"header": header_fields(signal.stamp_ns + shift, fields["header"]["frame_id"])}
+    bag.write(signal.topic, signal.type, fields, signal.recorded_ns + shift)
 
 
 def write_video(
