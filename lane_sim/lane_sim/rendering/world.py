@@ -82,6 +82,21 @@ class World:
         vars(both)["lamp_table"] = np.vstack([self.lamp_table, other.lamp_table])
         return both
 
+    def scaled(self, scale: float) -> "World":
+        """A model of it. Textures keep their size, as those of a real floor would."""
+        surfaces = [Surface(surface.quads * scale, surface.material) for surface in self.surfaces]
+        boxes = [
+            Box(x * scale, y * scale, yaw, length * scale, width * scale, bottom * scale, top * scale, color)
+            for x, y, yaw, length, width, bottom, top, color in self.boxes
+        ]
+        lamps = [
+            Lamp(x * scale, y * scale, z * scale, size * scale, color) for x, y, z, size, color in self.lamps
+        ]
+        hills = self.hills and Hills(
+            self.hills.amplitude * scale, self.hills.wavelength * scale, self.hills.phase
+        )
+        return World(self.ground, surfaces, boxes, lamps, hills)
+
     @cached_property
     def box_table(self) -> Array:
         """One row a box: its fields, with the colour spread over the last three columns."""
@@ -127,12 +142,14 @@ def stripe(line: Points, width: float) -> Array:
     return band(line + half, line - half)
 
 
-def dashes(line: Points, width: float, length: float, gap: float, phase: float = 0.0) -> Array:
-    """The quads of a dashed line, each dash in pieces short enough to follow a bend."""
+def dashes(
+    line: Points, width: float, length: float, gap: float, phase: float = 0.0, piece: float = 1.5
+) -> Array:
+    """The quads of a dashed line, each dash in pieces of at most `piece` metres, to follow a bend."""
     lengths = arc_lengths(line)
     total = lengths[-1]
     starts = np.arange(phase % (length + gap) - length - gap, total, length + gap)
-    stations = np.clip(starts[:, None] + np.linspace(0, length, math.ceil(length / 1.5) + 1), 0, total)
+    stations = np.clip(starts[:, None] + np.linspace(0, length, math.ceil(length / piece) + 1), 0, total)
     half = left_normals(line) * (width / 2)
     left, right = (
         np.stack([np.interp(stations, lengths, axis) for axis in side.T], axis=-1)

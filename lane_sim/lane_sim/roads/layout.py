@@ -1,7 +1,7 @@
 """Road layouts and their exact truth."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -13,8 +13,14 @@ from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
 from lane_core.polylines import arc_lengths, left_normals, resample, true_runs
 from lane_core.pose import Pose
+from lane_sim.rendering.hills import Hills
 
 STATION_SPACING_M = 2.0
+HAIRPIN_SPACING_M = 0.25
+HAIRPIN_TURN, HAIRPIN_STRAIGHT_M = math.radians(165), (15.0, 40.0)
+HAIRPIN_TRANSITION = 0.6
+"""The length over which a hairpin tightens and opens, as a share of its radius."""
+WIDEST_EXIT_LANES = 3.0
 LABEL_RANGE_M = 120.0
 # A lane this narrow, as a fraction of the image's width, is too far away to make out.
 NARROWEST_LANE = 0.03
@@ -28,10 +34,10 @@ class CentreLine:
     points: Points
 
     @classmethod
-    def from_curvature(cls, curvature: Array) -> "CentreLine":
-        """From the origin along +x, with one curvature (1/m, left positive) every STATION_SPACING_M."""
-        heading = (np.cumsum(curvature) - curvature / 2) * STATION_SPACING_M
-        steps = np.column_stack([np.cos(heading), np.sin(heading)]) * STATION_SPACING_M
+    def from_curvature(cls, curvature: Array, spacing: float = STATION_SPACING_M) -> "CentreLine":
+        """From the origin along +x, with one curvature (1/m, left positive) every `spacing` metres."""
+        heading = (np.cumsum(curvature) - curvature / 2) * spacing
+        steps = np.column_stack([np.cos(heading), np.sin(heading)]) * spacing
         return cls(np.vstack([[0.0, 0.0], np.cumsum(steps, axis=0)]))
 
     @cached_property
@@ -86,6 +92,8 @@ class Boundary:
     """Metres to the left of the centre line, at each of its points."""
     marking: Literal["solid", "dashed"]
     color: Literal["white", "yellow"] = "white"
+    start: float = 0.0
+    """The station at which its paint begins."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,22 +135,54 @@ class Road:
             return Road(self.centre, self.lane_width, [branch, inner, *self.boundaries[1:]])
         return Road(self.centre, self.lane_width, [*self.boundaries[:-1], inner, branch])
 
+    def with_exit(self, station: float, angle: float) -> "Road":
+        """The edge on one side peels off at `station`, leftward for a positive angle, with no guide line.
+
+        Paint returns to that side where the exit is a lane wide, at the nose of the gore.
+        """
+        edge, side = self.boundaries[0 if angle > 0 else -1], math.copysign(1, angle)
+        slope, width = math.tan(abs(angle)), self.lane_width
+        opening = np.clip((self.centre.stations - station) * slope, 0, WIDEST_EXIT_LANES * width)
+        through = replace(edge, start=station + width / slope)
+        gore = replace(through, offsets=edge.offsets + side * np.maximum(opening - width, 0))
+        peeled = replace(edge, offsets=edge.offsets + side * opening)
+        if angle > 0:
+            return replace(self, boundaries=[peeled, gore, through, *self.boundaries[1:]])
+        return replace(self, boundaries=[*self.boundaries[:-1], through, gore, peeled])
+
+    def without_paint(self) -> "Road":
+        return replace(self, boundaries=[replace(boundary, start=math.inf) for boundary in self.boundaries])
+
+    def scaled(self, scale: float) -> "Road":
+        boundaries = [
+            replace(boundary, offsets=boundary.offsets * scale, start=boundary.start * scale)
+            for boundary in self.boundaries
+        ]
+        return Road(CentreLine(self.centre.points * scale), self.lane_width * scale, boundaries)
+
+    def offset_of(self, boundary: Boundary, station: float) -> float:
+        return float(np.interp(station, self.centre.stations, boundary.offsets))
+
     def state_at(self, pose: Pose) -> LaneState:
         return self.centre.state_at(pose, self.lane_width)
 
-    def visible_boundaries(self, camera: Camera, pose: Pose) -> list[tuple[Boundary, Points, Points]]:
+    def visible_boundaries(
+        self, camera: Camera, pose: Pose, hills: Hills | None = None
+    ) -> list[tuple[Boundary, Points, Points]]:
         """Each boundary in view with its image and ground points, from the frame's edge outward."""
         station, _ = self.centre.locate(pose)
         lens = camera.intrinsics
         reach = min(LABEL_RANGE_M, lens.fx * self.lane_width / (NARROWEST_LANE * lens.width))
-        near = slice(*np.searchsorted(self.centre.stations, [station - 6, station + reach]))
         visible = []
         for boundary in self.boundaries:
+            first = max(station - 6, boundary.start)
+            near = slice(*np.searchsorted(self.centre.stations, [first, station + reach]))
             line = self.centre.points[near] + self.centre.normals[near] * boundary.offsets[near, None]
             if len(line) < 2:
                 continue
-            ground = pose.to_vehicle(resample(line, 0.05))
-            pixels = camera.to_image(ground)
+            line = resample(line, 0.05)
+            points = hills.to_vehicle(pose, line) if hills else pose.to_vehicle(line)
+            ground, pixels = points[:, :2], camera.to_image(points)
             rising = np.diff(pixels[:, 1], append=-np.inf) < 0
             for run in true_runs(camera.sees(pixels) & rising)[:1]:
                 length = arc_lengths(pixels[run])
@@ -157,3 +197,17 @@ def random_centre_line(rng: np.random.Generator, length: float, tightest_radius:
     knots = np.cumsum(rng.uniform(30, 140, int(length / 30) + 2)) - 140
     bends = rng.uniform(-1, 1, len(knots)) * (rng.random(len(knots)) < 0.7) / tightest_radius
     return CentreLine.from_curvature(np.interp(np.arange(0, length, STATION_SPACING_M), knots, bends))
+
+
+def hairpin_centre_line(rng: np.random.Generator, length: float, first: float, radius: float) -> CentreLine:
+    """Hairpins to either side by turns, from station `first`. A positive radius starts to the left."""
+    transition = HAIRPIN_TRANSITION * abs(radius)
+    arc = HAIRPIN_TURN * abs(radius) - transition
+    stations, bends, bend = [0.0, first], [0.0, 0.0], 1 / radius
+    while stations[-1] < length:
+        lengths = [transition, arc, transition, rng.uniform(*HAIRPIN_STRAIGHT_M)]
+        stations += (stations[-1] + np.cumsum(lengths)).tolist()
+        bends += [bend, bend, 0.0, 0.0]
+        bend = -bend
+    curvature = np.interp(np.arange(0, length, HAIRPIN_SPACING_M), stations, bends)
+    return CentreLine.from_curvature(curvature, HAIRPIN_SPACING_M)

@@ -1,9 +1,13 @@
 """Turns a road layout into a world: asphalt, paint and what stands beside it."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
 from lane_core.arrays import Array
+from lane_core.pose import Pose
 from lane_sim.rendering.world import Box, Color, Material, Surface, World, band, dashes, stripe
 from lane_sim.roads.layout import Boundary, Road
 
@@ -18,6 +22,11 @@ VERGES: list[Color] = [
 SNOW: Color = (225, 220, 215)
 # Dash and gap in metres, as painted in several countries.
 DASH_PATTERNS = [(3, 9), (3, 9), (6, 12), (6, 9), (4, 6), (2, 4), (3, 3), (3, 6), (2, 7), (1, 3), (6, 3)]
+LONGEST_DASH_PIECE_M = 1.5
+COARSE_GRAIN, COARSE_BLOTCHES = 0.08, 0.05
+SEAM_WIDTH_M, SEAM_LENGTH_M, SEAM_GAP_M = (0.04, 0.14), (8.0, 50.0), (0.5, 6.0)
+SEAM_SWAY_M, SEAM_SWAY_WAVELENGTH_M = (0.2, 0.9), (80.0, 250.0)
+SEAM_BRIGHTNESS = (0.3, 0.7)
 
 
 def tinted(rng: Generator, color: Color, gain: float = 1.0, spread: float = 0.04) -> Color:
@@ -40,6 +49,36 @@ def road_world(road: Road, rng: Generator, roughness: float = 0.3) -> World:
     return World(ground, surfaces, _roadside(road, rng, left, 1) + _roadside(road, rng, right, -1))
 
 
+def with_coarse_asphalt(world: World) -> World:
+    pavement, *rest = world.surfaces
+    coarse = replace(pavement.material, grain=COARSE_GRAIN, blotches=COARSE_BLOTCHES)
+    return replace(world, surfaces=[Surface(pavement.quads, coarse), *rest])
+
+
+def with_seams(world: World, road: Road, rng: Generator) -> World:
+    """One where the lanes meet, and one that sways along the vehicle's own."""
+    pavement, *rest = world.surfaces
+    stations, seams = road.centre.stations, []
+    sway = rng.uniform(*SEAM_SWAY_M) * np.sin(math.tau * stations / rng.uniform(*SEAM_SWAY_WAVELENGTH_M))
+    for offsets in road.boundaries[1].offsets, rng.uniform(-0.25, 0.25) * road.lane_width + sway:
+        line = road.centre.shifted(offsets + rng.normal(0, 0.015, len(stations)))
+        measures = (rng.uniform(*limits) for limits in (SEAM_WIDTH_M, SEAM_LENGTH_M, SEAM_GAP_M))
+        tar = tinted(rng, pavement.material.color, rng.uniform(*SEAM_BRIGHTNESS), 0.01)
+        seams.append(Surface(dashes(line, *measures), Material(tar, wear=0.1)))
+    return replace(world, surfaces=[pavement, *seams, *rest])
+
+
+def with_clear_lanes(world: World, road: Road) -> World:
+    """Where a road doubles back, what stands beside one stretch could be in the way on the next."""
+    left, right = road.boundaries[0].offsets.max(), road.boundaries[-1].offsets.min()
+
+    def is_clear(box: Box) -> bool:
+        _, offset = road.centre.locate(Pose(box.x, box.y))
+        return not right - box.width / 2 < offset < left + box.width / 2
+
+    return replace(world, boxes=[box for box in world.boxes if is_clear(box)])
+
+
 def _paint(road: Road, rng: Generator, asphalt_grey: float, roughness: float) -> list[Surface]:
     white = min(250.0, asphalt_grey + rng.uniform(120 - 85 * roughness, 170))
     colors = {
@@ -49,23 +88,32 @@ def _paint(road: Road, rng: Generator, asphalt_grey: float, roughness: float) ->
     width = rng.uniform(0.1, 0.2)
     pattern = DASH_PATTERNS[rng.integers(len(DASH_PATTERNS))]
     dotted = rng.random() < 0.08 * roughness
+    piece = min(LONGEST_DASH_PIECE_M, 2 * float(road.centre.stations[1]))
     surfaces = []
     for boundary in road.boundaries:
+        painted = road.centre.stations >= boundary.start
+        if np.count_nonzero(painted) < 2:
+            continue
         wear = rng.uniform(0, 0.55 * roughness) * (rng.random() < 0.5)
         material = Material(tinted(rng, colors[boundary.color], spread=0.02), 0.03, 0.04, wear, 1.0, 2.0)
         if boundary.marking == "dashed":
-            line, phase = road.centre.shifted(boundary.offsets), rng.uniform(0, 12)
-            quads = dashes(line, 0.12, 0.25, 1.0, phase) if dotted else dashes(line, width, *pattern, phase)
+            line, phase = road.centre.shifted(boundary.offsets)[painted], rng.uniform(0, 12)
+            quads = (
+                dashes(line, 0.12, 0.25, 1.0, phase)
+                if dotted
+                else dashes(line, width, *pattern, phase, piece)
+            )
         else:
-            quads = _solid(road, boundary, width * rng.uniform(1, 1.5), rng.random() < 0.3 * roughness)
+            quads = _solid(
+                road, boundary, painted, width * rng.uniform(1, 1.5), rng.random() < 0.3 * roughness
+            )
         surfaces.append(Surface(quads, material))
     return surfaces
 
 
-def _solid(road: Road, boundary: Boundary, width: float, double: bool) -> Array:
-    if not double:
-        return stripe(road.centre.shifted(boundary.offsets), width)
-    return np.vstack([stripe(road.centre.shifted(boundary.offsets + side), 0.11) for side in (-0.12, 0.12)])
+def _solid(road: Road, boundary: Boundary, painted: Array, width: float, double: bool) -> Array:
+    sides, width = ((-0.12, 0.12), 0.11) if double else ((0.0,), width)
+    return np.vstack([stripe(road.centre.shifted(boundary.offsets + side)[painted], width) for side in sides])
 
 
 def _stains(road: Road, rng: Generator, asphalt: Material, roughness: float) -> list[Surface]:
