@@ -1,35 +1,57 @@
 """A scorer for each pipeline: from a frame's messages and its truth to a few numbers to follow over time."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from lane_core.pipeline import Fields, Frame
+from lane_core.vehicle import VehicleSettings
 from lane_perception.metrics import hit_counts
-from lane_tools.truth import LANES_TOPIC, STATE_TOPIC, STEERING_TOPIC, Truth
+from lane_tools.replay.departure_scores import measure_departure
+from lane_tools.replay.free_space_scores import measure_free_space
+from lane_tools.replay.measures import Values, compared
+from lane_tools.replay.motion_scores import measure_motion
+from lane_tools.replay.road_user_scores import RoadUserScorer
+from lane_tools.truth import (
+    FREE_SPACE_TOPIC,
+    LANES_TOPIC,
+    OBJECTS_TOPIC,
+    ODOMETRY_TOPIC,
+    STATE_TOPIC,
+    STEERING_TOPIC,
+    Truth,
+)
 
+STATE_FIELDS = ("lateral_offset", "heading_error", "curvature")
 EGO_ROW = 0.8
 """With no camera known, the lane's place is read this far down the image."""
 ON_THE_LINE = 0.4
 """This many lane widths from the centre, the lane on either side of the line is a right answer."""
 
 
-class Scorer(Protocol):
+class Scorer(ABC):
     truth_topics: tuple[str, ...]
 
-    def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> dict[str, float]:
+    def __init__(self, vehicle: VehicleSettings) -> None:
+        self._vehicle = vehicle
+        self._road_users = RoadUserScorer(vehicle)
+
+    @abstractmethod
+    def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> Values:
         """Always `available`. A quantity comes with `true_NAME` and `NAME_error` where there is truth."""
 
 
-class LaneScorer:
-    truth_topics = (STATE_TOPIC, LANES_TOPIC)
+class LaneScorer(Scorer):
+    truth_topics = (STATE_TOPIC, LANES_TOPIC, ODOMETRY_TOPIC, OBJECTS_TOPIC, FREE_SPACE_TOPIC)
 
-    def __init__(self) -> None:
+    def __init__(self, vehicle: VehicleSettings) -> None:
+        super().__init__(vehicle)
         self._ego_ids: set[int] = set()
 
-    def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> dict[str, float]:
+    def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> Values:
         lanes = messages["lanes"]["lanes"]
         ego = [lane for lane in lanes if abs(lane["position"]) == 1]
         values = _lane_state(frame, messages["lane_state"], truth)
@@ -45,29 +67,32 @@ class LaneScorer:
             lines = [lane["image_points"] for lane in lanes]
             hits, found, true = hit_counts(lines, truth.lanes, (width, height), "culane").tolist()
             values |= {"hits": hits, "false": found - hits, "missed": true - hits}
-        return values
+        values |= measure_departure(frame, messages["lane_state"], truth, self._vehicle.vehicle_width)
+        values |= measure_motion(frame, messages, truth) | measure_free_space(frame, messages, truth)
+        return values | self._road_users.measure(frame, messages, truth)
 
 
-class TaxiwayScorer:
-    truth_topics = (STATE_TOPIC,)
+class TaxiwayScorer(Scorer):
+    truth_topics = (STATE_TOPIC, ODOMETRY_TOPIC, OBJECTS_TOPIC)
 
-    def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> dict[str, float]:
+    def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> Values:
         lines = messages["taxiway/scene"]["lines"]
         values = _lane_state(frame, messages["lane_state"], truth)
+        values |= measure_motion(frame, messages, truth) | self._road_users.measure(frame, messages, truth)
         return values | {"available": bool(lines), "lines": len(lines)}
 
 
-class SteeringScorer:
+class SteeringScorer(Scorer):
     truth_topics = (STEERING_TOPIC,)
 
-    def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> dict[str, float]:
+    def measure(self, frame: Frame, messages: Mapping[str, Fields], truth: Truth) -> Values:
         command = messages["steering/prediction"]
         estimate = {"steering_angle": math.degrees(command["steering_angle"]), "speed": command["speed"]}
         true = {}
         if truth.steering:
             angle, speed = truth.steering
             true = {"steering_angle": math.degrees(angle), "speed": speed}
-        return {"available": math.isfinite(command["steering_angle"]), **_compared(estimate, true)}
+        return {"available": math.isfinite(command["steering_angle"]), **compared(estimate, true)}
 
 
 def _column_at(row: float, lane: Fields) -> float:
@@ -81,9 +106,14 @@ def _lane_state(frame: Frame, state: Fields, truth: Truth) -> dict[str, float]:
     values: dict[str, float] = {"state_valid": state["valid"]}
     estimate = _in_report_units(state) if state["valid"] else {}
     true = _in_report_units(vars(truth.state)) if truth.state else {}
-    values |= _compared(estimate, true)
+    values |= compared(estimate, true)
     if estimate and true and 0 < ON_THE_LINE * truth.state.width < abs(truth.state.lateral_offset):
         values["lateral_offset_error"] = math.remainder(values["lateral_offset_error"], truth.state.width)
+    if estimate and true:
+        stddevs = _in_report_units({name: state[f"{name}_stddev"] for name in STATE_FIELDS})
+        for name, stddev in stddevs.items():
+            if stddev:
+                values[f"{name}_is_covered"] = abs(values[f"{name}_error"]) <= 2 * stddev
     return values
 
 
@@ -93,8 +123,3 @@ def _in_report_units(state: Mapping[str, Any]) -> dict[str, float]:
         "heading": math.degrees(state["heading_error"]),
         "curvature": 1000 * state["curvature"],
     }
-
-
-def _compared(estimate: dict[str, float], true: dict[str, float]) -> dict[str, float]:
-    errors = {f"{name}_error": estimate[name] - true[name] for name in estimate.keys() & true.keys()}
-    return estimate | errors | {f"true_{name}": value for name, value in true.items()}

@@ -1,38 +1,31 @@
 import json
 import math
 import re
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from replaying import CAMERA, IMAGE, evaluate, values
 
 from lane_core.bags.reader import Bag
 from lane_core.bags.writer import header_fields, new_bag
-from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.lane_state import LaneState
 from lane_core.pipeline import Frame
-from lane_core.settings import Settings
 from lane_perception.lanes.calibration import Calibration
 from lane_perception.pipeline import LanePipeline
 from lane_perception.result import Lane, LaneResult
-from lane_tools.batch import Job
-from lane_tools.inputs import Input, InputCamera
-from lane_tools.pipelines import PIPELINES
 from lane_tools.recording.writers import LabelledFrame, write_bag
 from lane_tools.replay import metrics
 from lane_tools.replay.measures import Series
-from lane_tools.replay.run import replay
 from lane_tools.replay.worst_frames import WorstFrames
 from lane_tools.truth import LANES_TOPIC, STATE_TOPIC
 from steering_control.pipeline import SteeringPipeline
 
-CAMERA = Camera.from_fov((160, 90), 70, 1.4, 5)
 GROUND = [np.array([[6.0, side], [30.0, side]]) for side in (1.8, -1.8)]
 FRAMES, BAD_FRAME = 30, 17
-IMAGE = np.zeros((90, 160, 3), np.uint8)
 
 
 def true_offset(index):
@@ -63,16 +56,6 @@ def labelled_frames(camera=CAMERA, with_truth=True):
     for index in range(FRAMES):
         truth = {STATE_TOPIC: asdict(LaneState(True, true_offset(index), width=3.6)), LANES_TOPIC: lanes}
         yield LabelledFrame(Frame(IMAGE, index / 10, camera=camera), truth if with_truth else {})
-
-
-def evaluate(path, out, pipeline, name="lanes", steering_topic=None):
-    entry = replace(PIPELINES[name], node="node")
-    replay(Job(entry, pipeline, Settings(), Input(path, InputCamera()), out), steering_topic, 2.0)
-    return metrics.load_run(out)
-
-
-def values(run):
-    return {name: metric.value for name, metric in run.metrics.items()}
 
 
 @pytest.fixture(scope="module")

@@ -20,6 +20,7 @@ from in_process import laneway
 from rosbags import rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from lane_core.bags.frames import BagFrame
 from lane_core.bags.message_types import message_fields, serialize, types_for
 from lane_core.bags.reader import Bag
 from lane_core.bags.records import Record, Topic
@@ -32,6 +33,7 @@ from lane_core.images import compress
 from lane_core.sources import open_source
 from lane_perception.datasets import open_dataset
 from lane_tools.replay.metrics import compare, load_run
+from lane_tools.truth_file import FileTruth
 
 STORED = Path(__file__).with_name("stored_by_0.1.0")
 OLD_LANE_STATE = """std_msgs/Header header
@@ -170,6 +172,11 @@ def test_a_cut_off_old_bag_is_converted_as_far_as_it_goes(old_bag, tmp_path):
         laneway("convert", old_bag, "--out", tmp_path / "new")
     saved = [message[:3] for message in stored_messages(tmp_path / "new")]
     assert len(saved) > 5 and saved == [message[:3] for message in whole[: len(saved)]]
+
+
+def test_the_truth_of_a_recorded_video():
+    truth = FileTruth(STORED / "drive.mp4", in_order=False).at(BagFrame(np.zeros((90, 160, 3), np.uint8)))
+    assert truth.state.width == pytest.approx(3.36, abs=0.01) and len(truth.lanes) == 3 and truth.steering
 
 
 def test_a_camera_file():

@@ -44,9 +44,10 @@ def compare(
     from lane_tools.replay import metrics
 
     changes = metrics.compare(metrics.load_run(baseline), metrics.load_run(candidate), tolerance, timing)
-    print(f"{'':28}{'baseline':22}candidate")
+    print(f"{'':{metrics.NAME_COLUMNS}}{'baseline':22}candidate")
     for name, before, after, regressed in changes:
-        print(f"{name:28}{before!s:22}{after or 'none'!s:22}{'WORSE' if regressed else ''}".rstrip())
+        verdict = "WORSE" if regressed else ""
+        print(f"{name:{metrics.NAME_COLUMNS}}{before!s:22}{after or 'none'!s:22}{verdict}".rstrip())
     if worse := [change.name for change in changes if change.regressed]:
         raise LanewayError(f"regression in {', '.join(worse)}")
     print("no regression")

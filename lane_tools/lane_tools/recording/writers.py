@@ -20,9 +20,10 @@ from lane_core.video import VideoWriter
 from lane_tools.batch import started
 from lane_tools.results import JsonLines
 from lane_tools.truth import TRUTH_TYPES
+from lane_tools.truth_file import TRUTH_FILE, truth_line
 
 IMAGE_TOPIC, INFO_TOPIC = "/camera/image_raw", "/camera/camera_info"
-VIDEO_FILE, CAMERA_FILE, TRUTH_FILE = "drive.mp4", "camera.yaml", "truth.jsonl"
+VIDEO_FILE, CAMERA_FILE = "drive.mp4", "camera.yaml"
 BAG_METADATA_FILE = "metadata.yaml"
 FIRST_STAMP_NS = 10**9
 """Where a recording that would start at zero starts: to ROS, a zero stamp means no stamp."""
@@ -164,7 +165,6 @@ def write_video(
                 if frame.camera and not count:
                     (folder / CAMERA_FILE).write_text(camera_yaml(frame.camera))
                 video.write(frame.image, frame.stamp)
-                named = {topic.removeprefix("/truth/"): fields for topic, fields in truth.items()}
-                lines.write(frame, named | named.get("lanes", {}))  # `lanes` is a list, as in lanes.jsonl.
+                lines.write(frame, truth_line(truth))
                 count += 1
     return count

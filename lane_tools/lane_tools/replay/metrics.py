@@ -8,14 +8,26 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from lane_core.arrays import Array
 from lane_core.errors import LanewayError
 from lane_perception.metrics import precision_recall_f1
-from lane_tools.replay.measures import QUANTITIES, Series, with_unit
+from lane_tools.replay.departure_scores import departure_figures
+from lane_tools.replay.free_space_scores import free_space_figures
+from lane_tools.replay.measures import (
+    QUANTITIES,
+    SHARE_RESOLUTION,
+    Figure,
+    Series,
+    known,
+    mean,
+    percentile,
+    with_unit,
+)
+from lane_tools.replay.motion_scores import motion_figures
+from lane_tools.replay.road_user_scores import road_user_figures
 
 METRICS_FILE = "metrics.json"
+NAME_COLUMNS = 34
 MAX_FILE_BYTES = 1_000_000
-SHARE_RESOLUTION = 0.005
 JITTER_RESOLUTION_DIVISOR = 5
 LONGEST_PERIOD_S = 1.0
 """Frames further apart, such as a dataset's stills, have neither jitter nor ids to keep."""
@@ -60,9 +72,11 @@ class Change(NamedTuple):
 
 def summarise(series: Series) -> dict[str, Metric]:
     """Only what the run had the data for."""
+    kinds = _figures, motion_figures, departure_figures, road_user_figures, free_space_figures
+    figures = (figure for figures_of in kinds for figure in figures_of(series))
     return {
         name: Metric(value=value, unit=unit, better=better, resolution=resolution)
-        for name, value, unit, better, resolution in _figures(series)
+        for name, value, unit, better, resolution in figures
         if math.isfinite(value)
     }
 
@@ -106,40 +120,47 @@ def _regressed(before: Metric, after: Metric | None, tolerance: float) -> bool:
     if after is None:
         return True
     was, now = before.value, after.value
+    if before.better == "higher" and before.unit:  # Not a share, so there is no perfect score.
+        return was - now > max(tolerance * was, before.resolution)
     if before.better == "higher":
         was, now = 1 - was, 1 - now
     return now - was > max(tolerance * was, before.resolution)
 
 
-_Figure = tuple[str, float, str, Literal["higher", "lower", "neither"], float]
-
-
-def _figures(series: Series) -> Iterator[_Figure]:
-    yield "availability", _mean(series["available"]), "", "higher", SHARE_RESOLUTION
+def _figures(series: Series) -> Iterator[Figure]:
+    yield "availability", mean(series["available"]), "", "higher", SHARE_RESOLUTION
     if "state_valid" in series:
-        yield "lane_state_availability", _mean(series["state_valid"]), "", "higher", SHARE_RESOLUTION
+        yield "lane_state_availability", mean(series["state_valid"]), "", "higher", SHARE_RESOLUTION
     if "hits" in series:
         hits, false, missed = (np.nansum(series[name]) for name in ("hits", "false", "missed"))
         scores = precision_recall_f1(np.array([[hits, hits + false, hits + missed]])).tolist()
         for name, score in zip(("precision", "recall", "f1"), scores, strict=True):
             yield f"lane_{name}", score, "", "higher", SHARE_RESOLUTION
-    continuous = _percentile(np.diff(series["time"]), 50) <= LONGEST_PERIOD_S
+    continuous = percentile(np.diff(series["time"]), 50) <= LONGEST_PERIOD_S
     if continuous and "id_changes" in series:
         yield "ego_id_changes", float(np.nansum(series["id_changes"])), "", "lower", 1
     for name, (_, unit, resolution) in QUANTITIES.items():
         if f"{name}_error" in series:
-            errors = np.abs(_known(series[f"{name}_error"]))
-            yield f"{name}_rmse", math.sqrt(_mean(errors**2)), unit, "lower", resolution
-            yield f"{name}_error_p95", _percentile(errors, 95), unit, "lower", resolution
+            errors = np.abs(known(series[f"{name}_error"]))
+            yield f"{name}_rmse", math.sqrt(mean(errors**2)), unit, "lower", resolution
+            yield f"{name}_error_p95", percentile(errors, 95), unit, "lower", resolution
+        if f"{name}_is_covered" in series:
+            yield (
+                f"{name}_within_2_stddev",
+                mean(series[f"{name}_is_covered"]),
+                "",
+                "higher",
+                SHARE_RESOLUTION,
+            )
         if continuous and name in series:
             # A median, so that the step at a lane change is not taken for jitter.
-            steps = np.abs(_known(np.diff(series[name], 2)))
-            jitter = _percentile(steps, 50) / NOISE_GAIN
+            steps = np.abs(known(np.diff(series[name], 2)))
+            jitter = percentile(steps, 50) / NOISE_GAIN
             yield f"{name}_jitter", jitter, unit, "lower", resolution / JITTER_RESOLUTION_DIVISOR
     if "steering_angle_error" in series:
         scored = np.isfinite(series["steering_angle_error"])
         ours, theirs = series["steering_angle"][scored], series["true_steering_angle"][scored]
-        yield "steering_straight_rmse", math.sqrt(_mean(theirs**2)), "°", "neither", 0
+        yield "steering_straight_rmse", math.sqrt(mean(theirs**2)), "°", "neither", 0
         if len(ours) > 1 and np.ptp(ours) > 0 and np.ptp(theirs) > 0:
             yield (
                 "steering_correlation",
@@ -148,15 +169,3 @@ def _figures(series: Series) -> Iterator[_Figure]:
                 "higher",
                 SHARE_RESOLUTION,
             )
-
-
-def _known(values: Array) -> Array:
-    return values[np.isfinite(values)]
-
-
-def _mean(values: Array) -> float:
-    return float(known.mean()) if len(known := _known(values)) else math.nan
-
-
-def _percentile(values: Array, percent: float) -> float:
-    return float(np.percentile(values, percent)) if len(values) else math.nan
