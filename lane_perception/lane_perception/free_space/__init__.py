@@ -1,0 +1,1 @@
+"""What follows the network's road map: the outline of the free road, and its ranges."""

@@ -1,0 +1,114 @@
+"""The free road as ranges from the vehicle's origin, with the meanings of REP 117.
+
+A number is where something stands or the road ends, +inf is free as far as `range_max`, and NaN is not seen.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lane_core.arrays import Array, Points
+from lane_core.camera import Camera
+from lane_core.pipeline import Fields
+from lane_perception.free_space.road_map import Face, RoadMap
+
+STEP = math.radians(0.5)
+BEAMS = 321
+ANGLES = (np.arange(BEAMS) - BEAMS // 2) * STEP
+DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+FARTHEST = 30.0
+"""In camera heights. Further out, a degree of slope or pitch halves or doubles a range."""
+HORIZON_CELLS = 2.5
+"""The road map cannot tell an obstacle from the road's vanishing point within this many cells."""
+RANGE_STEP = 2.0
+"""In camera heights: `range_max` is a multiple of this, so that it does not tremble with the pitch."""
+SAMPLES_PER_COLUMN = 6
+SAME_HIT_BEAMS, SAME_HIT_RATIO = 9, 1.4
+"""A hit was there in the frame before, if one of so many beams around it was at most this much longer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    ranges: Array
+    """One for each of ANGLES."""
+    range_max: float
+
+    @property
+    def hits(self) -> Points:
+        is_hit = np.isfinite(self.ranges)
+        return DIRECTIONS[is_hit] * self.ranges[is_hit, None]
+
+    def message(self) -> Fields:
+        return {
+            "angle_min": ANGLES[0],
+            "angle_max": ANGLES[-1],
+            "angle_increment": STEP,
+            "range_min": 0.0,
+            "range_max": self.range_max,
+            "ranges": self.ranges,
+        }
+
+
+class Scanner:
+    def __init__(self) -> None:
+        self._earlier: Array | None = None
+
+    def update(self, limit: Array, road: RoadMap, faces: Iterable[Face], camera: Camera) -> Scan:
+        """`limit` is the row at which each column of the map ends."""
+        range_max = _range_max(road, camera)
+        ranges = self._confirmed(_road_ranges(limit, road, camera, range_max))
+        for face in faces:
+            _block(ranges, face)
+        ranges[ranges > range_max] = np.inf
+        return Scan(ranges, range_max)
+
+    def _confirmed(self, ranges: Array) -> Array:
+        """What shows in one frame alone is a flicker of the map."""
+        earlier, self._earlier = self._earlier, ranges
+        if earlier is None:
+            return ranges.copy()
+        seen = np.where(np.isnan(earlier), np.inf, earlier)
+        around = cv2.erode(seen[None], np.ones((1, SAME_HIT_BEAMS), np.uint8))[0]
+        return np.where(around > SAME_HIT_RATIO * ranges, earlier, ranges)
+
+
+def _range_max(road: RoadMap, camera: Camera) -> float:
+    """It is less than FARTHEST where the map is coarse, or where the camera looks down at the road."""
+    lens, mount = camera.intrinsics, camera.mount
+    margin = HORIZON_CELLS * road.cell[1]
+    under_top = mount.pitch + math.atan((margin - lens.cy) / lens.fy)
+    drop = max(1 / FARTHEST, margin / lens.fy, math.tan(min(under_top, math.pi / 2)))
+    heights = 1 / drop
+    if heights > 2 * RANGE_STEP:
+        heights = RANGE_STEP * math.floor(heights / RANGE_STEP + 1e-6)
+    return max(mount.x, 0.0) + heights * mount.height
+
+
+def _road_ranges(limit: Array, road: RoadMap, camera: Camera, range_max: float) -> Array:
+    """The nearest end of the road in each beam. What is beyond `range_max` is put twice as far off."""
+    columns = np.arange(len(limit))
+    rays = camera.rays(np.column_stack([columns + 0.5, limit]) * road.cell - 0.5)
+    # Between the columns, so that no beam falls through. A straight edge stays straight among rays.
+    samples = np.arange((len(limit) - 1) * SAMPLES_PER_COLUMN + 1) / SAMPLES_PER_COLUMN
+    x, y, z = (np.interp(samples, columns, axis) for axis in rays.T)
+    mount = camera.mount
+    depth = mount.height / np.maximum(-z, np.hypot(x, y) * mount.height / (2 * range_max))
+    x, y = mount.x + x * depth, mount.y + y * depth
+    beams = np.rint(np.arctan2(y, x) / STEP) + BEAMS // 2
+    in_scan = (beams >= 0) & (beams < BEAMS)
+    ranges = np.full(BEAMS, np.inf)
+    np.minimum.at(ranges, beams[in_scan].astype(int), np.hypot(x, y)[in_scan])
+    ranges[np.isinf(ranges)] = np.nan
+    return ranges
+
+
+def _block(ranges: Array, face: Face) -> None:
+    """A road user ends its beams at its tracked distance, also where its wheels are out of sight."""
+    if face.ground_point and face.ground_point[0] > 0:
+        x, y = face.ground_point
+        right, left = (math.atan2(y + side * face.width / 2, x) / STEP + BEAMS // 2 for side in (-1, 1))
+        beams = slice(max(round(right), 0), max(round(left) + 1, 0))
+        ranges[beams] = np.fmin(ranges[beams], x / DIRECTIONS[beams, 0])

@@ -1,0 +1,197 @@
+"""Road users and free space: the stage that finds them, and the forms in which they leave."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from lane_core.arrays import Image, Points
+from lane_core.camera import Camera
+from lane_core.drawing import Color, draw_label, draw_polyline, marker_color
+from lane_core.motion.estimate import Movement
+from lane_core.objects import OBJECTS_TOPIC, OBJECTS_TYPE, TrackedObject
+from lane_core.pipeline import Fields, Marker
+from lane_core.vehicle import VehicleSettings
+from lane_perception.detector import Sight
+from lane_perception.free_space.road_map import RoadMap
+from lane_perception.free_space.surface import FreeSpace, FreeSpaceFinder
+from lane_perception.objects.own_motion import OwnMotion
+from lane_perception.objects.path import Path
+from lane_perception.objects.road_users import RoadUsers, Traffic
+
+DETECTIONS_TOPIC, FREE_SPACE_TOPIC = "detections", "free_space"
+TOPICS = {
+    OBJECTS_TOPIC: OBJECTS_TYPE,
+    DETECTIONS_TOPIC: "vision_msgs/msg/Detection2DArray",
+    FREE_SPACE_TOPIC: "sensor_msgs/msg/LaserScan",
+}
+BESIDE, IN_PATH, THREAT, ROAD_EDGE = (235, 235, 235), (0, 165, 255), (60, 60, 255), (230, 130, 200)
+LABELLED_HEIGHT = 0.08
+"""The share of the frame's height from which a box beside the path is labelled."""
+SHOWN_TIME_S = 6.0
+"""A longer time to collision is left out of the labels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """As made with no arguments, it says that nothing is looking."""
+
+    TOPICS: ClassVar[Mapping[str, str]] = TOPICS
+
+    objects: list[TrackedObject] = field(default_factory=list)
+    """Nearest first."""
+    looking: bool = False
+    """Whether the model looks for road users. If not, an empty list does not mean a clear road."""
+    collision_warning: bool = False
+    free_space: FreeSpace | None = None
+    """None if the model does not look for it."""
+    _path: Path | None = None
+    _first_in_path: float = math.inf
+
+    @cached_property
+    def clear_distance(self) -> float:
+        """Metres along the path to what first stands in it, or to the road's end; otherwise infinite."""
+        scan = self.free_space and self.free_space.scan
+        if scan is None or self._path is None:
+            return self._first_in_path
+        return min(self._first_in_path, self._path.distance_to_first(scan.hits))
+
+    def is_road_edge(self, ground_line: Points) -> bool:
+        """Whether the road's surface is seen to end along this boundary, given from near to far."""
+        boxes = [found.box for found in self.objects]
+        return self.free_space is not None and self.free_space.ends_along(ground_line, boxes)
+
+    def diagnostics(self) -> dict[str, str]:
+        return {
+            "road users": str(len(self.objects)) if self.looking else "not looking",
+            "free space": "looking" if self.free_space else "not looking",
+        }
+
+    def record(self) -> Fields:
+        free = self.free_space
+        return {
+            "objects": [found.record() for found in self.objects],
+            "free_space": {
+                "image_points": free.image_points if free else [],
+                "ground_points": free.ground_points if free else [],
+            },
+            "collision_warning": self.collision_warning,
+            "looking": {"objects": self.looking, "free_space": free is not None},
+        }
+
+    def messages(self) -> dict[str, Fields]:
+        """Only ObjectArray can say that nothing is looking, so the other topics are silent then."""
+        messages: dict[str, Fields] = {
+            OBJECTS_TOPIC: {
+                "looking": self.looking,
+                "objects": [found.message() for found in self.objects],
+                "collision_warning": self.collision_warning,
+            }
+        }
+        if self.looking:
+            seen = [_detection(found) for found in self.objects if not found.predicted]
+            messages[DETECTIONS_TOPIC] = {"detections": seen}
+        if self.free_space and self.free_space.scan:
+            messages[FREE_SPACE_TOPIC] = self.free_space.scan.message()
+        return messages
+
+    def markers(self) -> list[Marker]:
+        markers = []
+        if self.free_space and len(outline := self.free_space.ground_points):
+            markers.append(Marker("free_space", "line", _closed(outline), marker_color(ROAD_EDGE), 0.08))
+        for found in self.objects:
+            if found.ground_point:
+                (x, y), color = found.ground_point, marker_color(self._color(found))
+                left, top, right, bottom = found.box
+                half = found.width / 2
+                height = found.width * min((bottom - top) / (right - left), 4.0)
+                face = np.array(
+                    [(x, y - half, 0), (x, y + half, 0), (x, y + half, height), (x, y - half, height)]
+                )
+                markers.append(Marker("objects", "line", _closed(face), color, 0.1))
+                markers.append(
+                    Marker("labels", "text", np.array([(x, y, height)]), color, 0.5, _label(found))
+                )
+        return markers
+
+    def draw(self, image: Image) -> None:
+        if self.free_space:
+            draw_polyline(image, _closed(self.free_space.image_points), ROAD_EDGE, width=2)
+        for found in reversed(self.objects):
+            left, top, right, bottom = found.box
+            corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])
+            color = self._color(found)
+            draw_polyline(
+                image, corners - 0.5, color, width=4 if found.in_path else 2, dashed=found.predicted
+            )
+            if found.in_path or bottom - top > LABELLED_HEIGHT * len(image):
+                draw_label(image, _label(found), ((left + right) / 2, top), color)
+        if self.collision_warning:
+            draw_label(image, "COLLISION WARNING", (image.shape[1] / 2, 0), THREAT)
+
+    def _color(self, found: TrackedObject) -> Color:
+        if not found.in_path:
+            return BESIDE
+        return THREAT if self.collision_warning else IN_PATH
+
+
+class SurroundingsTracker:
+    """For one unbroken stream of frames."""
+
+    TOPICS: ClassVar[Mapping[str, str]] = TOPICS
+
+    def __init__(self, vehicle: VehicleSettings) -> None:
+        self._vehicle = vehicle
+        self._own = OwnMotion()
+        self._road_users, self._free_space = RoadUsers(vehicle), FreeSpaceFinder()
+
+    def update(
+        self,
+        sight: Sight,
+        size: tuple[int, int],
+        camera: Camera | None,
+        movement: Movement,
+        path: Points,
+        elapsed: float,
+    ) -> Surroundings:
+        """`size` is the frame's width and height, and `path` the lane's centre line, or empty."""
+        if sight.boxes is None and sight.road is None:
+            return Surroundings()
+        own = self._own
+        own.update(movement, elapsed)
+        ahead = Path(path, own, self._vehicle)
+        road = None if sight.road is None else RoadMap(sight.road, size)
+        traffic, free_space = Traffic([], [], False, math.inf), None
+        if sight.boxes is not None:
+            traffic = self._road_users.update(sight.boxes, size, camera, road, own, ahead, elapsed)
+        if road:
+            is_standing = own.valid and not own.speed
+            free_space = self._free_space.update(road, traffic.faces, camera, 0.0 if is_standing else elapsed)
+        looking = sight.boxes is not None
+        return Surroundings(
+            traffic.objects, looking, traffic.collision_warning, free_space, ahead, traffic.clear_distance
+        )
+
+
+def _detection(found: TrackedObject) -> Fields:
+    left, top, right, bottom = found.box
+    result: Fields = {"hypothesis": {"class_id": found.kind, "score": found.confidence}}
+    if found.ground_point:
+        result["pose"] = {"pose": {"position": dict(zip("xy", found.ground_point, strict=True))}}
+    centre = {"position": {"x": (left + right) / 2, "y": (top + bottom) / 2}}
+    box = {"center": centre, "size_x": right - left, "size_y": bottom - top}
+    return {"header": None, "results": [result], "bbox": box, "id": str(found.id)}
+
+
+def _label(found: TrackedObject) -> str:
+    if found.ground_point is None:
+        return f"{found.kind} #{found.id}"
+    soon = f" {found.time_to_collision:.1f} s" if found.time_to_collision < SHOWN_TIME_S else ""
+    return f"{found.kind} {found.ground_point[0]:.1f} m{soon}"
+
+
+def _closed(points: Points) -> Points:
+    return np.vstack([points, points[:1]])
