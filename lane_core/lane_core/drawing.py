@@ -63,9 +63,18 @@ def draw_label(image: Image, text: str, point: Array | Sequence[float], color: C
 
 
 def draw_panel(image: Image, lines: Sequence[str], color: Color = WHITE) -> None:
-    """Lines of ASCII text in the top left corner."""
-    for row, line in enumerate(lines):
-        _draw_plate(image, line, 0, row * _plate_size(image, line)[1], color)
+    """Lines of ASCII text in the top left corner, wrapped where the image is too narrow for them."""
+    rows: list[str] = []
+    for line in lines:
+        first, *words = line.split(" ")
+        rows.append(first)
+        for word in words:
+            if _plate_size(image, f"{rows[-1]} {word}")[0] <= image.shape[1]:
+                rows[-1] += f" {word}"
+            elif word:
+                rows.append(word)
+    for index, row in enumerate(rows):
+        _draw_plate(image, row, 0, index * _plate_size(image, row)[1], color)
 
 
 def _draw_plate(image: Image, text: str, left: int, top: int, color: Color) -> None:

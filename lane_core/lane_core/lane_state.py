@@ -1,8 +1,14 @@
 """The vehicle's place in its lane or on its taxiway: lane_msgs/LaneState as plain data."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lane_core.arrays import Points
 
 DEPARTURE_NONE, DEPARTURE_LEFT, DEPARTURE_RIGHT = 0, 1, -1
+PATH_TOPIC, PATH_TYPE = "lane_path", "nav_msgs/msg/Path"
 
 
 @dataclass(frozen=True)
@@ -28,3 +34,14 @@ class LaneState:
     curvature_stddev: float = 0.0
     problem: str = ""
     """Why it is not valid."""
+
+
+def path_fields(centre_line: Points) -> dict[str, Any]:
+    """The followed line as a nav_msgs/Path, whose poses each get the message's header."""
+    if len(centre_line) < 2:
+        return {"poses": []}
+    along_x, along_y = np.gradient(centre_line, axis=0).T
+    half_turns = np.arctan2(along_y, along_x) / 2
+    rows = np.column_stack([centre_line, np.sin(half_turns), np.cos(half_turns)]).tolist()
+    poses = [{"position": {"x": x, "y": y}, "orientation": {"z": z, "w": w}} for x, y, z, w in rows]
+    return {"poses": [{"header": None, "pose": pose} for pose in poses]}

@@ -34,7 +34,7 @@ class Setting(NamedTuple):
 
 def dotted_fields(settings: Settings, prefix: str = "") -> dict[str, Setting]:
     """Every setting by its name as a ROS parameter."""
-    found = {}
+    found: dict[str, Setting] = {}
     for name, field in type(settings).model_fields.items():
         value = getattr(settings, name)
         if isinstance(value, Settings):

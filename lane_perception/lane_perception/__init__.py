@@ -9,9 +9,9 @@ for frame, result in find_lanes("drive.mp4", fov=70, height=1.4):
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lane_perception.api import Camera, Frame, LanePipeline, LaneSettings, find_lanes
+    from lane_perception.api import Camera, Frame, LanePipeline, LaneSettings, Odometry, find_lanes
 
-__all__ = ["Camera", "Frame", "LanePipeline", "LaneSettings", "find_lanes"]
+__all__ = ["Camera", "Frame", "LanePipeline", "LaneSettings", "Odometry", "find_lanes"]
 
 
 def __getattr__(name: str) -> Any:

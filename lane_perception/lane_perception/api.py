@@ -8,12 +8,13 @@ from lane_core.camera import Camera
 from lane_core.camera_rig import CameraRig
 from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
+from lane_core.motion.estimate import Odometry
 from lane_core.pipeline import Frame
 from lane_core.sources import open_source
 from lane_perception.pipeline import LanePipeline, LaneSettings
 from lane_perception.result import LaneResult
 
-__all__ = ["Camera", "Frame", "LanePipeline", "LaneSettings", "find_lanes"]
+__all__ = ["Camera", "Frame", "LanePipeline", "LaneSettings", "Odometry", "find_lanes"]
 
 
 def find_lanes(

@@ -1,7 +1,7 @@
-"""From a camera frame to tracked lanes, the vehicle's place among them and a departure warning."""
+"""From a camera frame to tracked lanes, the vehicle's motion and place among them, and warnings."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -9,28 +9,39 @@ from pydantic import Field, model_validator
 
 from lane_core.arrays import Image, Points
 from lane_core.camera import Camera
-from lane_core.lane_state import LaneState
+from lane_core.lane_state import PATH_TOPIC, PATH_TYPE, LaneState
+from lane_core.motion.calibration import Calibration, MountCalibrator
+from lane_core.motion.estimate import MOTION_TOPICS, Movement
+from lane_core.motion.estimator import MotionEstimator
 from lane_core.pipeline import Frame, Pipeline
 from lane_core.vehicle import VehicleSettings
-from lane_perception.detector import DetectorSettings, LaneDetector
-from lane_perception.lanes.calibration import Calibration, MountCalibrator
+from lane_perception.detector import Detection, DetectorSettings, LaneDetector
+from lane_perception.lanes.belief import LEFT, RIGHT
 from lane_perception.lanes.departure import DepartureWarning
-from lane_perception.lanes.ego_lane import EgoLane
-from lane_perception.lanes.tracking import BoundaryTrack, LaneTracker
-from lane_perception.result import Lane, LaneResult
+from lane_perception.lanes.ego_lane import EgoLane, MountDoubt
+from lane_perception.lanes.mount_samples import LaneMountSampler
+from lane_perception.lanes.tracking import BoundaryTrack, LaneTracker, number_outward
+from lane_perception.result import Lane, LaneOutline, LaneResult
 
 PAINT_PERIOD_S = 0.09
 GROUND_RANGE = 100.0
 """In camera heights. Further out, a tenth of a degree of pitch moves a point by a fifth of its distance."""
+WARNING_SPEED_M_S = 4.0
+SURVEYED_MOUNT = MountDoubt(pitch=math.radians(1), yaw=math.radians(0.15))
+POSITIONS = {LEFT: 1, RIGHT: -1}
+NO_CAMERA = LaneState(problem="the camera is unknown")
 
 
 class LaneSettings(VehicleSettings):
     detector: DetectorSettings = DetectorSettings()
     max_gap: float = Field(0.5, ge=0, le=2, description="Seconds for which an unseen boundary is predicted.")
-    calibrate: bool = Field(True, description="Correct the camera's pitch and yaw from the lanes.")
+    calibrate: bool = Field(True, description="Correct the camera's pitch and yaw while driving.")
     min_lane_width: float = Field(2.2, gt=0, description="Metres. Anything narrower is not taken for a lane.")
     max_lane_width: float = Field(5.2, gt=0, description="Metres. Anything wider is not taken for one lane.")
     warning_time: float = Field(1.0, ge=0, le=5, description="Seconds before a line is crossed to warn.")
+    warning_speed: float | None = Field(
+        None, ge=0, description="m/s below which nothing is warned of. By default 4, or less in narrow lanes."
+    )
 
     @model_validator(mode="after")
     def _widths_in_order(self) -> "LaneSettings":
@@ -44,6 +55,8 @@ class LanePipeline(Pipeline[LaneResult]):
         "lanes": "lane_msgs/msg/LaneArray",
         "lane_state": "lane_msgs/msg/LaneState",
         "lane_calibration": "lane_msgs/msg/MountCalibration",
+        PATH_TOPIC: PATH_TYPE,
+        **MOTION_TOPICS,
     }
 
     def __init__(self, settings: LaneSettings | None = None, detector: LaneDetector | None = None) -> None:
@@ -53,38 +66,53 @@ class LanePipeline(Pipeline[LaneResult]):
 
     def step(self, frame: Frame, elapsed: float) -> LaneResult:
         self._now += elapsed
-        detections = self._detector.detect(frame.image)
+        sight = self._detector.look(frame.image)
+        detections = sight.lanes
         camera = self._calibrated(frame.camera)
-        own_slope = camera.mount.y / camera.mount.height if camera else 0.0
-        tracks = self._tracker.update(detections, elapsed, frame.image.shape[0], own_slope)
-        self._read_paint(tracks, frame.image)
-        ground = _on_ground(tracks, camera)
-        state = LaneState()
-        if camera:
-            sides = {track.position: points for track, points in zip(tracks, ground, strict=True)}
-            state = self.ego_lane.update(sides.get(1), sides.get(-1), camera.mount, elapsed)
-        state = self._departure.update(state, self._now)
-        calibration = Calibration()
+        movement = self._motion.update(frame, camera, elapsed, [found.box for found in sight.boxes or ()])
+        state = self._follow_lane(detections, camera, movement, elapsed) if camera else NO_CAMERA
+        pitched = camera and camera.pitched(self._ego_lane.tilt)
+        tracks = self._track(detections, frame.image, pitched, elapsed)
+        sides = self._number_from_own_lane(tracks) if state.valid else {}
+        guarded = [side for side, track in sides.items() if track.paint.is_confirmed]
+        state = self._departure.update(state, movement.motion, set(guarded) - {frame.indicator})
+        calibration = self._calibrator.calibration if camera and self._calibrator else Calibration()
+        outline = None
+        if state.valid and pitched:
+            outline = LaneOutline(*map(self._ego_lane.line, (1, 0, -1)), pitched)
+        lanes = list(map(_lane, tracks, _on_ground(tracks, pitched)))
+        self.latest = LaneResult(lanes, state, calibration, camera, movement, outline)
         if camera and self._calibrator:
-            calibration = self._calibrator.calibration
-            if self.ego_lane.fit and not any(t.unseen_for for t in tracks if abs(t.position) == 1):
-                self._calibrator.update(
-                    self.ego_lane.fit, self._departure.sideways_speed, frame.image, self._now
-                )
-        self.latest = LaneResult(list(map(_lane, tracks, ground)), state, calibration, camera)
+            self._calibrate(self._calibrator, state, movement, elapsed)
         return self.latest
 
     def reset(self) -> None:
         super().reset()
         self._calibrator: MountCalibrator | None = None
         self._now = 0.0
-        self.latest = LaneResult([], LaneState(), Calibration(), None)
+        self.latest = LaneResult([], NO_CAMERA, Calibration(), None)
 
     def forget_tracks(self) -> None:
         settings = self._settings
+        self._motion = MotionEstimator()
         self._tracker = LaneTracker(settings.max_gap)
-        self.ego_lane = EgoLane(settings.min_lane_width, settings.max_lane_width)
-        self._departure = DepartureWarning(settings.vehicle_width, settings.warning_time)
+        self._pitch: float | None = None
+        self._ego_lane = EgoLane(settings.min_lane_width, settings.max_lane_width, settings.max_gap)
+        self._sampler = LaneMountSampler()
+        least_speed = settings.warning_speed
+        if least_speed is None:
+            least_speed = WARNING_SPEED_M_S * min(self._ego_lane.scale, 1.0)
+        self._departure = DepartureWarning(settings.vehicle_width, settings.warning_time, least_speed)
+
+    def diagnostics(self) -> dict[str, str]:
+        result = self.latest
+        return {
+            "boundaries": str(len(result.lanes)),
+            "lane state": "valid" if result.state.valid else f"not valid: {result.state.problem}",
+            "calibration": result.calibration.status,
+            "knocks to the camera": str(self._calibrator.knocks if self._calibrator else 0),
+            **self._motion.diagnostics(),
+        }
 
     def _calibrated(self, camera: Camera | None) -> Camera | None:
         if camera is None or not self._settings.calibrate:
@@ -93,6 +121,44 @@ class LanePipeline(Pipeline[LaneResult]):
             self._calibrator = MountCalibrator(camera.mount)
         return Camera(camera.intrinsics, self._calibrator.mount)
 
+    def _follow_lane(
+        self, detections: Sequence[Detection], camera: Camera, movement: Movement, elapsed: float
+    ) -> LaneState:
+        doubt = SURVEYED_MOUNT
+        if self._calibrator:
+            doubt = MountDoubt(self._calibrator.pitch.stddev, self._calibrator.yaw.stddev)
+        self._ego_lane.predict(movement.motion, movement.pitch_change, elapsed, doubt)
+        self._ego_lane.correct([detection.points for detection in detections], camera, elapsed, doubt)
+        return self._ego_lane.state(doubt)
+
+    def _calibrate(
+        self, calibrator: MountCalibrator, state: LaneState, movement: Movement, elapsed: float
+    ) -> None:
+        from_lines = self._sampler.sample(self._ego_lane, state, calibrator.mount, movement.motion, elapsed)
+        calibrator.update(from_lines, movement.direction_of_travel, movement.motion, elapsed)
+
+    def _track(
+        self, detections: Sequence[Detection], image: Image, camera: Camera | None, elapsed: float
+    ) -> list[BoundaryTrack]:
+        earlier, self._pitch = self._pitch, camera.mount.pitch if camera and self._ego_lane.belief else None
+        if camera and earlier is not None and self._pitch is not None:
+            self._tracker.raise_by(camera.intrinsics.fy * (self._pitch - earlier))
+        own_slope = camera.mount.y / camera.mount.height if camera else 0.0
+        tracks = self._tracker.update(detections, elapsed, image.shape[0], own_slope)
+        self._read_paint(tracks, image)
+        return tracks
+
+    def _number_from_own_lane(self, tracks: list[BoundaryTrack]) -> dict[int, BoundaryTrack]:
+        """In a tight bend only metres tell which lines bound the lane. Returns those that do, by position."""
+        positions = {found: POSITIONS[side] for side, found in self._ego_lane.measured.items()}
+        own = {positions[track.detection]: track for track in tracks if track.detection in positions}
+        if own:
+            on_the_left = tracks.index(own[1]) + 1 if 1 in own else tracks.index(own[-1])
+            number_outward(tracks, on_the_left)
+        return {
+            track.position: track for track in tracks if track.unseen_for and abs(track.position) == 1
+        } | own
+
     def _read_paint(self, tracks: list[BoundaryTrack], image: Image) -> None:
         """Paint changes slowly, so boundaries take turns once each has been read."""
         waiting = sorted((t for t in tracks if not t.unseen_for), key=lambda track: track.paint.read_at)
@@ -100,15 +166,6 @@ class LanePipeline(Pipeline[LaneResult]):
         for turn, track in enumerate(waiting):
             if (due and turn == 0) or track.paint.read_at == -math.inf:
                 track.paint.read(image, track.points, self._tracker.horizon, self._now)
-
-    def diagnostics(self) -> dict[str, str]:
-        result = self.latest
-        problem = self.ego_lane.problem if result.camera else "the camera is unknown"
-        return {
-            "boundaries": str(len(result.lanes)),
-            "lane state": "valid" if result.state.valid else f"not valid: {problem}",
-            "calibration": result.calibration.status,
-        }
 
 
 def _on_ground(tracks: list[BoundaryTrack], camera: Camera | None) -> list[Points]:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +14,14 @@ from lane_core.camera_file import camera_yaml
 from lane_core.drawing import WHITE, Color, draw_label, draw_panel, draw_polyline, marker_color, tint_polygon
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
-from lane_core.lane_state import DEPARTURE_LEFT, LaneState
+from lane_core.lane_state import DEPARTURE_LEFT, PATH_TOPIC, LaneState, path_fields
+from lane_core.motion.calibration import Calibration
+from lane_core.motion.estimate import Motion, Movement
 from lane_core.pipeline import Fields, Marker
-from lane_perception.lanes.calibration import Calibration
 
 GREEN, YELLOW, CYAN, GREY, RED = (90, 220, 60), (0, 215, 255), (255, 230, 80), (170, 170, 170), (60, 60, 255)
+STRAIGHT_M = 1500
+"""The overlay calls a wider bend straight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,16 @@ class Lane:
     """Empty while the camera is unknown."""
 
 
+class LaneOutline(NamedTuple):
+    """The vehicle's own lane on the ground, from beside the vehicle to as far as it has been seen."""
+
+    left: Points
+    centre: Points
+    right: Points
+    camera: Camera
+    """With this frame's own pitch."""
+
+
 @dataclass(frozen=True, eq=False)
 class LaneResult:
     lanes: list[Lane]
@@ -45,7 +59,19 @@ class LaneResult:
     state: LaneState
     calibration: Calibration
     camera: Camera | None
-    """The camera behind the ground points, with the calibrated pitch and yaw."""
+    """With the calibrated pitch and yaw. Ground points also allow for this frame's own pitching."""
+    movement: Movement = field(default_factory=Movement)
+    outline: LaneOutline | None = None
+    """None unless the state is valid."""
+
+    @property
+    def motion(self) -> Motion:
+        return self.movement.motion
+
+    @property
+    def path(self) -> Points:
+        """The lane's centre line; empty unless the state is valid."""
+        return self.outline.centre if self.outline else np.empty((0, 2))
 
     def at(self, position: int) -> Lane | None:
         """The boundary at a position: +1 and -1 bound the vehicle's own lane."""
@@ -66,7 +92,12 @@ class LaneResult:
 
     def record(self) -> Fields:
         lanes = [dict(vars(lane)) for lane in self.lanes]
-        return {"lanes": lanes, "state": dict(vars(self.state)), "calibration": dict(vars(self.calibration))}
+        return {
+            "lanes": lanes,
+            "state": dict(vars(self.state)),
+            "calibration": dict(vars(self.calibration)),
+            "motion": dict(vars(self.motion)),
+        }
 
     def messages(self) -> Mapping[str, Fields]:
         record = self.record()
@@ -74,6 +105,8 @@ class LaneResult:
             "lanes": {"lanes": record["lanes"]},
             "lane_state": record["state"],
             "lane_calibration": record["calibration"],
+            PATH_TOPIC: path_fields(self.path),
+            **self.movement.messages(),
         }
 
     def markers(self) -> list[Marker]:
@@ -86,10 +119,10 @@ class LaneResult:
         return markers
 
     def draw(self, image: Image) -> None:
-        left, right = self.at(1), self.at(-1)
-        if left and right:
-            outline = _area_between(left.image_points, right.image_points, image.shape[0] - 1)
-            tint_polygon(image, outline, RED if self.state.departure_warning else GREEN)
+        if self.outline:
+            left, _, right, camera = self.outline
+            area = camera.to_image(np.vstack([left, right[::-1]]))
+            tint_polygon(image, area, RED if self.state.departure_warning else GREEN)
         for lane in self.lanes:
             draw_polyline(image, lane.image_points, self._color(lane), dashed=lane.marking == "dashed")
         for lane in self.lanes:
@@ -104,14 +137,18 @@ class LaneResult:
 
     def _summary(self) -> list[str]:
         state, mount = self.state, self.calibration
-        lines = ["no lane"]
+        lines = [f"no lane: {state.problem.partition(':')[0]}"]
         if state.valid:
             radius = 1 / max(abs(state.curvature), 1e-6)
-            bend = f"{'left' if state.curvature > 0 else 'right'} bend {radius:.0f} m"
+            bend = f"{'left' if state.curvature > 0 else 'right'} bend {radius:.{0 if radius > 10 else 1}f} m"
             lines = [
                 f"offset {state.lateral_offset:+.2f} m  heading {math.degrees(state.heading_error):+.1f} deg",
-                f"width {state.width:.2f} m  {bend if radius < 1500 else 'straight'}",
+                f"width {state.width:.2f} m  {bend if radius < STRAIGHT_M else 'straight'}",
             ]
+        if self.motion.valid:
+            lines.append(
+                f"{self.motion.speed:.1f} m/s  turning {math.degrees(self.motion.yaw_rate):+.1f} deg/s"
+            )
         if mount.status != "off":
             lines.append(
                 f"pitch {math.degrees(mount.pitch):.1f}  yaw {math.degrees(mount.yaw):.1f}  {mount.status}"
@@ -124,10 +161,3 @@ class LaneResult:
 
 def _label(lane: Lane) -> str:
     return f"{lane.position:+d} #{lane.id}"
-
-
-def _area_between(left: Points, right: Points, bottom: float) -> Points:
-    """The outline of a lane, as far as both boundaries go and down to the image's last row."""
-    top = max(left[-1, 1], right[-1, 1])
-    left_side, right_side = (np.vstack([(p[0, 0], bottom), p[p[:, 1] >= top]]) for p in (left, right))
-    return np.vstack([left_side, right_side[::-1]])

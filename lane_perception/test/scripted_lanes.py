@@ -3,14 +3,17 @@
 import numpy as np
 
 from lane_core.camera import Camera
+from lane_core.motion.estimate import Odometry
 from lane_core.pipeline import Frame
 from lane_perception.decoding import Detection
+from lane_perception.detector import Sight
 from lane_perception.pipeline import LanePipeline, LaneSettings
 
 CAMERA = Camera.from_fov((640, 360), fov_deg=80, height=1.4, pitch_deg=4)
 LINES = (5.4, 1.8, -1.8, -5.4)
 FPS = 30
-PICTURES = np.random.default_rng(0).integers(0, 255, (7, 360, 640, 3), dtype=np.uint8)
+BLANK = np.full((360, 640, 3), 90, np.uint8)
+"""It shows no motion, so only odometry does."""
 
 
 class ScriptedPipeline(LanePipeline):
@@ -19,8 +22,8 @@ class ScriptedPipeline(LanePipeline):
     def __init__(self, **settings):
         super().__init__(LaneSettings(**settings), detector=self)
 
-    def detect(self, image):
-        return self._found
+    def look(self, image):
+        return Sight(self._found, None, None)
 
     def update(self, frame, found):
         self._found = found
@@ -34,11 +37,12 @@ def detections(lines, camera=CAMERA, heading=0.0):
     return [Detection(points[camera.sees(points)], 0.9) for points in pixels]
 
 
-def play(script, camera=CAMERA, fps=FPS, moving=True, **settings):
-    """The results for a script with one list of detections a frame."""
+def play(script, camera=CAMERA, fps=FPS, speed=None, **settings):
+    """The results for a script with one list of detections a frame. Without `speed`, motion is unknown."""
+    odometry = None if speed is None else Odometry(speed, 0.0)
     pipeline = ScriptedPipeline(**settings)
     return [
-        pipeline.update(Frame(PICTURES[index * moving % 7], index / fps, camera=camera), found)
+        pipeline.update(Frame(BLANK, index / fps, camera=camera, odometry=odometry), found)
         for index, found in enumerate(script)
     ]
 

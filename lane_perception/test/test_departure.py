@@ -2,18 +2,25 @@ import numpy as np
 import pytest
 
 from lane_core.lane_state import DEPARTURE_LEFT, DEPARTURE_RIGHT, LaneState
+from lane_core.motion.estimate import Motion
 from lane_perception.lanes.departure import DepartureWarning
 
 FPS, WIDTH, ROOM = 20, 3.6, 0.9
 
 
-def watch(offsets, valid=True):
-    warning = DepartureWarning(vehicle_width=1.8, warning_time=1.0)
-    return [warning.update(LaneState(valid, y, width=WIDTH), i / FPS) for i, y in enumerate(offsets)]
+def watch(offsets, valid=True, speed=20.0, sides=(DEPARTURE_LEFT, DEPARTURE_RIGHT), noise=0.0):
+    """The heading is the one that makes the offset change so. `noise` is on the offset alone."""
+    warning = DepartureWarning(vehicle_width=1.8, warning_time=1.0, least_speed=4.0)
+    headings = np.arcsin(np.diff(np.unwrap(offsets, period=WIDTH), prepend=offsets[0]) * FPS / speed)
+    states = (
+        LaneState(valid, y, turn, width=WIDTH)
+        for y, turn in zip(np.add(offsets, noise), headings, strict=True)
+    )
+    return [warning.update(state, Motion(True, speed), sides) for state in states]
 
 
-def warned(offsets, valid=True):
-    return np.array([state.departure_warning for state in watch(offsets, valid)])
+def warned(offsets, **options):
+    return np.array([state.departure_warning for state in watch(offsets, **options)])
 
 
 @pytest.mark.parametrize("speed", [0.1, 0.4, 1.0])
@@ -30,15 +37,22 @@ def test_a_drift_is_warned_of_in_time_and_without_flicker(side, speed):
 
 def test_noisy_weaving_is_not_warned_of():
     times = np.arange(0, 600, 1 / FPS)
-    assert not warned(0.35 * np.sin(times) + np.random.default_rng(0).normal(0, 0.03, len(times))).any()
+    assert not warned(0.35 * np.sin(times), noise=np.random.default_rng(0).normal(0, 0.03, len(times))).any()
 
 
 def test_a_jump_of_the_detector_is_not_a_drift():
-    assert not warned([0.0] * FPS + [0.7] * FPS).any()
+    assert not warned([0.0] * 2 * FPS, noise=[0.0] * FPS + [0.7] * FPS).any()
 
 
 def test_it_is_silent_without_a_valid_state():
     assert not warned(np.linspace(0, 1.5, 3 * FPS), valid=False).any()
+
+
+def test_it_is_silent_at_a_crawl_and_on_a_side_that_may_be_crossed():
+    drift = np.linspace(0, 1.5, 3 * FPS)
+    assert warned(drift, sides=[DEPARTURE_LEFT]).any()
+    assert not warned(drift, sides=[DEPARTURE_RIGHT]).any()
+    assert not warned(drift, speed=3.0).any()
 
 
 def test_the_warning_ends_on_the_way_back_and_in_the_new_lane():

@@ -23,8 +23,8 @@ def test_frames_are_answered_under_their_stamps_and_the_calibration_is_saved(pro
     probe.start("lane_perception.node", {"save_folder": str(tmp_path)})
     lanes, states = probe.listen(LaneArray, "/lanes"), probe.listen(LaneState, "/lane_state")
     calibrations = probe.listen(MountCalibration, "/lane_calibration")
-    shots = road_drive(CAMERA, 0, seconds=20, fps=5).frames()
-    first = next(shots)
+    frames = road_drive(CAMERA, 0, seconds=20, fps=5).frames()
+    first = next(frames)
 
     timer = probe.every(0.1, lambda: probe.send_image(first.image, 100.0))
     probe.until(lambda: lanes and states and calibrations)
@@ -34,13 +34,13 @@ def test_frames_are_answered_under_their_stamps_and_the_calibration_is_saved(pro
     timer.cancel()
 
     askew = replace(CAMERA, mount=replace(CAMERA.mount, pitch=math.radians(7)))
-    for shot in shots:
-        stamp = probe.send_image(shot.image, 100 + shot.stamp, askew)
+    for frame in frames:
+        stamp = probe.send_image(frame.image, 100 + frame.stamp, askew)
         probe.until(lambda stamp=stamp: states[-1].header.stamp == lanes[-1].header.stamp == stamp)
         if calibrations[-1].status == MountCalibration.CALIBRATED:
             break
     assert states[-1].valid and states[-1].header.frame_id == "base_footprint"
-    assert states[-1].lateral_offset == pytest.approx(shot.state.lateral_offset, abs=0.15)
+    assert states[-1].lateral_offset == pytest.approx(frame.state.lateral_offset, abs=0.15)
     left = next(lane for lane in lanes[-1].lanes if lane.position == 1)
     assert (left.marking, left.color) == (Lane.SOLID, Lane.YELLOW) and left.ground_points[0].y > 1
 

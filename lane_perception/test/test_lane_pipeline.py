@@ -20,18 +20,37 @@ def test_the_ego_boundaries_of_a_real_clip_keep_their_ids_and_markings(shared_da
 
 def test_a_rendered_drift_is_measured_warned_of_and_drawn():
     pipeline = LanePipeline()
-    shots = list(road_drive(CAMERA, 0, seconds=7, fps=10, manoeuvre="drift").frames())
-    results = [pipeline.process(Frame(shot.image, shot.stamp, camera=CAMERA)) for shot in shots]
-    errors = [r.state.lateral_offset - s.state.lateral_offset for r, s in zip(results, shots, strict=True)]
+    frames = list(road_drive(CAMERA, 0, seconds=7, fps=10, manoeuvre="drift").frames())
+    results = [pipeline.process(Frame(frame.image, frame.stamp, camera=CAMERA)) for frame in frames]
+    errors = [r.state.lateral_offset - s.state.lateral_offset for r, s in zip(results, frames, strict=True)]
     assert all(result.state.valid for result in results) and np.percentile(np.abs(errors), 95) < 0.15
     warnings = {result.state.departure_warning for result in results} - {0}
-    assert warnings == {np.sign(shots[-1].state.lateral_offset)}
+    assert warnings == {np.sign(frames[-1].state.lateral_offset)}
     assert set(results[-1].messages()) == set(pipeline.topics)
     assert len(results[-1].markers()) == 2 * len(results[-1].lanes)
-    overlay = shots[-1].image.copy()
+    overlay = frames[-1].image.copy()
     results[-1].draw(overlay)
-    assert (overlay != shots[-1].image).mean() > 0.05
+    assert (overlay != frames[-1].image).mean() > 0.05
     assert pipeline.diagnostics()["lane state"] == "valid"
+
+
+def test_the_indicator_silences_the_warning_to_its_side():
+    pipeline = LanePipeline()
+    frames = list(road_drive(CAMERA, 0, seconds=6, fps=10, manoeuvre="drift").frames())
+    side = int(np.sign(frames[-1].state.lateral_offset))
+    for frame in frames[:-1]:
+        result = pipeline.process(Frame(frame.image, frame.stamp, camera=CAMERA, indicator=side))
+        assert not result.state.departure_warning
+    last = Frame(frames[-1].image, frames[-1].stamp, camera=CAMERA, indicator=-side)
+    assert pipeline.process(last).state.departure_warning == side
+
+
+def test_a_tar_seam_and_a_tight_bend_on_real_roads_are_not_warned_of(shared_data):
+    for name in ("unmarked", "ramp"):
+        drive = shared_data / "drives" / name
+        results = [result for _, result in find_lanes(drive / "drive.mp4", file=drive / "camera.yaml")]
+        assert any(result.state.valid for result in results)
+        assert not any(result.state.departure_warning for result in results)
 
 
 def test_a_folder_holds_unrelated_stills_and_a_damaged_one_is_reported_last(tmp_path):

@@ -1,10 +1,10 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scripted_lanes import CAMERA, FPS, LINES, PICTURES, ScriptedPipeline, at_offsets, detections, play
+from scripted_lanes import BLANK, CAMERA, FPS, LINES, ScriptedPipeline, at_offsets, detections, play
 
 from lane_core.pipeline import Frame
 from lane_perception.decoding import Detection
@@ -77,7 +77,7 @@ def test_a_gap_is_bridged_with_the_motion_of_the_other_lines():
 
 
 def test_lanes_end_after_the_longest_gap_and_return_with_new_ids():
-    results = play([*at_offsets([0] * 30), *[[]] * 20, detections(LINES)], max_gap=0.5)
+    results = play([*at_offsets([0] * 30), *[[]] * 20, detections(LINES)], speed=10, max_gap=0.5)
     assert len(results[43].lanes) == 4 and results[43].state.valid
     assert not results[46].lanes and not results[46].state.valid
     assert ids(results[-1]) == [5, 6, 7, 8]
@@ -101,8 +101,8 @@ def test_the_branches_of_a_fork_keep_their_order_and_ids():
 @pytest.mark.parametrize(("stamp", "size"), [(-1.0, 360), (60.0, 360), (0.1, 300)])
 def test_a_break_in_the_stream_leaves_no_stale_lanes(stamp, size):
     pipeline = ScriptedPipeline()
-    pipeline.update(Frame(PICTURES[0], 0.0), detections(LINES))
-    assert not pipeline.update(Frame(PICTURES[0][:size], stamp), []).lanes
+    pipeline.update(Frame(BLANK, 0.0), detections(LINES))
+    assert not pipeline.update(Frame(BLANK[:size], stamp), []).lanes
 
 
 def test_frames_without_stamps_are_still_tracked_and_their_lanes_expire():
@@ -111,8 +111,8 @@ def test_frames_without_stamps_are_still_tracked_and_their_lanes_expire():
 
 
 @settings(max_examples=60)
-@given(st.integers(0, 2**32 - 1), st.sampled_from([0.6, 10, 1000]))
-def test_any_scribbles_give_finite_ordered_lanes(seed, fps):
+@given(st.integers(0, 2**32 - 1), st.sampled_from([0.6, 10, 1000]), st.sampled_from([None, -3, 0, 30]))
+def test_any_scribbles_give_finite_ordered_lanes(seed, fps, speed):
     rng = np.random.default_rng(seed)
 
     def scribble():
@@ -121,12 +121,14 @@ def test_any_scribbles_give_finite_ordered_lanes(seed, fps):
         return Detection(np.column_stack([across.clip(0, 639), np.linspace(bottom, top, count)]), 0.5)
 
     stock = [scribble() for _ in range(8)]
-    for result in play([[line for line in stock if rng.random() < 0.6] for _ in range(10)], fps=fps):
+    for result in play(
+        [[line for line in stock if rng.random() < 0.6] for _ in range(10)], fps=fps, speed=speed
+    ):
         assert len(set(ids(result))) == len(result.lanes)
         assert positions(result) == sorted(set(positions(result)) - {0}, reverse=True)
-        assert np.isfinite(list(vars(result.state).values())).all()
+        assert np.isfinite(astuple(result.state)[:-1]).all()
         assert all(np.isfinite([*lane.image_points, *lane.ground_points]).all() for lane in result.lanes)
-        result.draw(PICTURES[0].copy())
+        result.draw(BLANK.copy())
 
 
 def test_ids_survive_a_bumpy_road_at_a_low_frame_rate():

@@ -13,8 +13,8 @@ from lane_core.bags.writer import header_fields, new_bag
 from lane_core.errors import LanewayError
 from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.lane_state import LaneState
+from lane_core.motion.calibration import Calibration
 from lane_core.pipeline import Frame
-from lane_perception.lanes.calibration import Calibration
 from lane_perception.pipeline import LanePipeline
 from lane_perception.result import Lane, LaneResult
 from lane_tools.recording.writers import LabelledFrame, write_bag

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from lane_core.lane_state import LaneState
-from lane_perception.lanes.calibration import Calibration
+from lane_core.motion.calibration import Calibration
 from lane_perception.pipeline import LaneSettings
 from lane_perception.result import Lane, LaneResult
 from lane_tools.experiments.tracking import trials

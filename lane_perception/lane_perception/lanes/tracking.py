@@ -38,6 +38,8 @@ LOWEST_HORIZON, USUAL_HORIZON, HIGHEST_HORIZON = 0.01, 0.04, 0.25
 class BoundaryTrack:
     points: Points
     confidence: float
+    detection: int | None
+    """The index of its detection in this frame."""
     id: int = 0
     """Zero until the track is confirmed."""
     position: int = 0
@@ -63,6 +65,7 @@ class LaneTracker:
         rows = GRID * (height - 1)
         for track in self._tracks:
             track.unseen_for += elapsed
+            track.detection = None
         matched, earlier_horizon = set(), self.horizon
         if detections:
             self.horizon = find_horizon([detection.points for detection in detections], height)
@@ -79,10 +82,16 @@ class LaneTracker:
         # With nothing to compare them with, as in a still, detections are taken at their word.
         trusting = not any(track.id for track in self._tracks)
         self._tracks += [
-            BoundaryTrack(d.points, d.confidence) for i, d in enumerate(detections) if i not in matched
+            BoundaryTrack(d.points, d.confidence, i) for i, d in enumerate(detections) if i not in matched
         ]
         confirmed = [t for t in self._tracks if t.id or trusting or t.seen_for >= CONFIRMATION_S]
         return self._numbered(confirmed, rows, own_slope)
+
+    def raise_by(self, rows: float) -> None:
+        """The camera has pitched down, which moves the whole picture up."""
+        self.horizon -= rows
+        for track in self._tracks:
+            track.points = track.points - (0.0, rows)
 
     def _shift(self, rows: Array, elapsed: float) -> Array:
         return self._motion[0] * elapsed + self._motion[1] * elapsed * rows
@@ -112,7 +121,7 @@ class LaneTracker:
             kept *= max(0.0, 1 - distances[index][found] / FOLLOW_AT_ONCE)
             residual = np.interp(detection.points[:, 1], rows[common], residuals[index, found][common])
             track.points = _shifted(detection.points, -kept * residual)
-            track.confidence = detection.confidence
+            track.confidence, track.detection = detection.confidence, found
             track.seen_for += elapsed
             track.unseen_for = 0.0
             weights[index, found] = 1 / (1 + aside[found] ** 2)
@@ -130,11 +139,17 @@ class LaneTracker:
         margins = [math.copysign(SIDE_HYSTERESIS, t.position) if t.position else 0.0 for t in tracks]
         left = sum(slope < own_slope + margin for slope, margin in zip(slopes, margins, strict=True))
         ordered = [tracks[i] for i in _left_to_right([track.points for track in tracks], slopes, rows)]
-        for index, track in enumerate(ordered):
-            track.position = left - index if index < left else left - index - 1
+        number_outward(ordered, left)
+        for track in ordered:
             if not track.id:
                 track.id = self._last_id = self._last_id + 1
         return ordered
+
+
+def number_outward(tracks: Sequence[BoundaryTrack], on_the_left: int) -> None:
+    """Give positions to tracks that run from left to right."""
+    for index, track in enumerate(tracks):
+        track.position = on_the_left - index if index < on_the_left else on_the_left - index - 1
 
 
 def near_slope(points: Points) -> float:

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from lane_core.arrays import Image
 from lane_core.pipeline import Frame
-from lane_perception.detector import Detection, DetectorSettings, LaneDetector
+from lane_perception.detector import DetectorSettings, LaneDetector, Sight
 from lane_perception.pipeline import LanePipeline, LaneSettings
 from lane_tools.bench.clips import render_clip, to_and_fro
 from lane_tools.bench.timing import SIZES, Bench, Figure
@@ -32,10 +32,10 @@ def _tracked(clip: list[Frame], settings: LaneSettings) -> Callable[[], object]:
 
 
 class _TimedDetector(LaneDetector):
-    def detect(self, image: Image) -> list[Detection]:
-        detections = super().detect(image)
+    def look(self, image: Image) -> Sight:
+        sight = super().look(image)
         self.finished_at = time.thread_time()
-        return detections
+        return sight
 
 
 def _after_detection(clip: list[Frame], count: int) -> float:
