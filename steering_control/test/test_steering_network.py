@@ -12,6 +12,7 @@ from steering_control.network import Elu, SteeringNetwork  # noqa: E402
 from steering_control.pipeline import SteeringModel  # noqa: E402
 from steering_control.training.loop import train  # noqa: E402
 from steering_control.training.recordings import Recording  # noqa: E402
+from steering_control.training.resuming import listed_profile  # noqa: E402
 from steering_control.training.settings import Profile, TrainingSettings, Variant  # noqa: E402
 from steering_control.view import HEIGHT, WIDTH, View  # noqa: E402
 
@@ -96,3 +97,28 @@ def test_a_run_resumes_only_as_itself_and_never_invents_a_speed(tmp_path):
     epochs = json.loads((tmp_path / "history.json").read_text())["epochs"]
     assert len(epochs) == 2 and epochs[0] == first
     assert SteeringModel(str(tmp_path / "model.onnx")).predict(bar(0))[1] == 0
+
+
+@pytest.mark.parametrize(("wheelbases", "stated"), [([0.33], 0.33), ([None], None), ([2.85, None], None)])
+def test_a_model_states_the_wheelbase_that_all_its_drives_have(tmp_path, wheelbases, stated):
+    drives = [replace(drive(1.0), wheelbase=wheelbase) for wheelbase in wheelbases]
+    train(drives, VIEW, PROFILE, TrainingSettings(epochs=1, epoch_size=8), tmp_path)
+    assert SteeringModel(str(tmp_path / "model.onnx")).wheelbase == stated
+
+
+def test_a_checkpoint_of_the_first_release_resumes_as_itself(tmp_path):
+    def run(recording, epochs):
+        settings = TrainingSettings(epochs=epochs, epoch_size=8)
+        return train([recording], VIEW, PROFILE, settings, tmp_path, resume=True)
+
+    (first,) = run(drive(1.0), 1)
+    saved = torch.load(tmp_path / "last.ckpt", weights_only=True)
+    del saved["hyper_parameters"]
+    fixed = {"variant": "nvidia", "batch_norm": True, "epoch_size": 8, "batch_size": 32, "validation": 0.2}
+    saved["steering"]["run"] = {**fixed, **PROFILE.model_dump(), "images": 80}
+    torch.save(saved, tmp_path / "last.ckpt")
+    assert listed_profile(tmp_path) == PROFILE.model_dump()
+    with pytest.raises(LanewayError, match="other drives or settings"):
+        run(replace(drive(1.0), angles=drive(1.0).angles / 8), 2)
+    assert run(drive(1.0), 2)[0] == first
+    assert len(run(drive(1.0), 3)) == 3

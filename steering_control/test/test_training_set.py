@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from lane_core.bags.writer import header_fields, new_bag
 from lane_core.camera import Camera
+from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.image_messages import IMAGE_TYPE, image_fields
 from lane_core.images import compress
@@ -102,6 +103,48 @@ def test_a_bag_labels_each_moving_frame_with_the_command_of_its_moment(tmp_path)
     assert drive.angles == pytest.approx([0.02, 0.03, 0.04])
     assert drive.speeds == pytest.approx([5, 5, 5])
     assert drive.wheelbase == 2.0
+
+
+def write_bag(path, kind, command):
+    with new_bag(path) as bag:
+        for time in (10**9, 2 * 10**9):
+            image = {"header": header_fields(time, "camera"), **image_fields(np.zeros((48, 64, 3), np.uint8))}
+            bag.write("/camera/image_raw", IMAGE_TYPE, image, time)
+            bag.write("/command", kind, command, time)
+    return path
+
+
+def test_a_wheelbase_is_recorded_only_where_it_is_known(tmp_path):
+    angles = write_bag(
+        tmp_path / "a", "ackermann_msgs/msg/AckermannDrive", {"steering_angle": 0.2, "speed": 1.0}
+    )
+    twists = write_bag(
+        tmp_path / "t", "geometry_msgs/msg/Twist", {"linear": {"x": 1.0}, "angular": {"z": 0.5}}
+    )
+    for drive in (angles, write_log(tmp_path / "log")):
+        assert DriveReader().gather([drive]).recordings[0].wheelbase is None
+        assert DriveReader(wheelbase=0.33).gather([drive]).recordings[0].wheelbase == 0.33
+    for camera in (CameraSettings(), CameraSettings(fov=100, height=0.15, pitch=15)):
+        (drive,) = DriveReader(camera).gather([twists]).recordings
+        assert np.tan(drive.angles) / drive.wheelbase == pytest.approx([0.5, 0.5])
+    with pytest.raises(LanewayError, match="give --wheelbase"):
+        DriveReader().gather([angles, twists])
+
+
+@pytest.mark.parametrize("wheelbase", [0.27, None])
+def test_a_scale_model_has_the_profile_of_the_car_that_it_is_a_model_of(tmp_path, wheelbase):
+    log = write_log(tmp_path, rows=1)
+    car = DriveReader(CameraSettings(fov=90, height=1.4, pitch=10)).gather([log]).profile
+    model = DriveReader(CameraSettings(fov=90, height=0.14, pitch=10), wheelbase=wheelbase).gather([log])
+    assert model.profile.model_dump() == pytest.approx(car.model_dump(), abs=1e-3)
+
+
+@pytest.mark.parametrize(("wheelbase", "height"), [(0.33, 0.15), (0.33, 1.0), (2.7, 1.2), (6.0, 2.5)])
+def test_a_shifted_image_is_steered_back_by_pure_pursuit_with_that_wheelbase(wheelbase, height):
+    camera = Camera.from_fov((640, 480), 90, height, pitch_deg=10)
+    profile = Profile.of_camera(camera, wheelbase)
+    ((ahead, left),) = camera.to_ground(np.array([(319.5 - 32, profile.aim_row * 480 - 0.5)]))
+    assert profile.gain * 32 / 640 == pytest.approx(2 * wheelbase * left / ahead**2, rel=0.01)
 
 
 def test_a_camera_that_cannot_see_the_road_ahead_is_refused():

@@ -6,11 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from lane_core.errors import LanewayError
-from lane_core.vehicle import CAR
 from lane_tools.app import evaluate, sim, train
 from lane_tools.commands.steer import USUAL_STEERING_RATIO, SteeringRatio
 from lane_tools.inputs import InputCamera
-from lane_tools.options import Folder, Overwrite, SteeringTopic, Topic, Wheelbase, option_groups
+from lane_tools.options import Folder, Overwrite, SteeringTopic, Topic, option_groups
 
 Family = Annotated[Literal["gentle", "winding"], typer.Option(help="The kind of track.")]
 
@@ -46,12 +45,23 @@ def train_steering(
     ] = None,
     topic: Topic = None,
     steering_topic: SteeringTopic = None,
-    wheelbase: Wheelbase = CAR.wheelbase,
+    wheelbase: Annotated[
+        float | None,
+        typer.Option(
+            min=0.01,
+            max=50,
+            metavar="M",
+            help="Of the vehicle that was driven. It scales the view and the augmentation, turns Twists into "
+            "angles, and lets the model steer other vehicles. Without it, a model that learnt recorded "
+            "angles is only for the vehicle that recorded them.",
+        ),
+    ] = None,
     steering_ratio: SteeringRatio = USUAL_STEERING_RATIO,
 ) -> None:
     """Train a steering network, and write model.onnx and the loss curves."""
     from lane_core.training import check_run
     from steering_control.training import loop as training
+    from steering_control.training.resuming import listed_profile
     from steering_control.training.settings import Profile, TrainingSettings
     from steering_control.training.training_set import DriveReader
 
@@ -62,6 +72,8 @@ def train_steering(
     profile = {name: values.pop(name) for name in Profile.model_fields if name in values}
     settings = TrainingSettings.checked({"variant": variant, "epochs": epochs, **values})
     check_run(training.outputs(out, resume), resume)  # Reading the drives can take minutes.
+    if resume:
+        profile = listed_profile(out) | profile
     reader = DriveReader(camera, camera.ground_frame, topic, steering_topic, wheelbase, steering_ratio)
     history = training.train(*reader.gather(drives, profile), settings, out, resume)
     print(f"validation error {history[-1]['validation'] ** 0.5:.4f} rad RMS: {out / training.MODEL_FILE}")

@@ -26,7 +26,7 @@ from steering_control.logs.table import NUMBER, TOP_SPEED_MPH, Row, number, read
 FULL_LOCK = math.radians(25)
 MPH = 0.44704
 UDACITY_FRAME_SIZE = (320, 160)
-STEERING_RATIO = 14.8
+STEERING_RATIO, CHALLENGE_WHEELBASE_M = 14.8, 2.85
 """Of the car that drove Udacity's challenge 2."""
 LOG_SUFFIXES = (".csv", ".tsv", ".txt")
 LOG_NAMES = ("driving_log.csv", "data.txt", "interpolated.csv", "ch2_final_evaluation.csv")
@@ -45,6 +45,7 @@ class LogEntry(NamedTuple):
     stamp: float
     angle: float
     speed: float = math.nan
+    wheelbase: float | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class DrivingLog:
     angles: Array
     speeds: Array
     """NaN where the log has none."""
+    wheelbase: float | None = None
+    """Metres, if only one vehicle writes this kind of log."""
 
     def rig(self, camera: CameraSettings) -> CameraRig:
         """A camera file beside the log counts unless `camera` names another."""
@@ -109,7 +112,8 @@ def read_log(path: Path, steering_ratio: float = STEERING_RATIO) -> DrivingLog:
     sides = [(images[1], images[2]) if len(images) == 3 else (None, None) for images in found]
     named = sum(bool(name) for entry in entries for name in entry.images[1:])
     missing = named - sum(image is not None for pair in sides for image in pair)
-    return DrivingLog(log, centre, sides, missing, *np.array([entry[1:] for entry in entries]).T)
+    stamps, angles, speeds = np.array([(entry.stamp, entry.angle, entry.speed) for entry in entries]).T
+    return DrivingLog(log, centre, sides, missing, stamps, angles, speeds, entries[0].wheelbase)
 
 
 def udacity_line(names: list[str], angle: float, speed: float) -> str:
@@ -190,6 +194,7 @@ def _data_txt_entries(rows: list[Row], steering_ratio: float) -> Iterator[LogEnt
 
 def _challenge_entries(rows: list[Row], header: list[str], steering_ratio: float) -> Iterator[LogEntry]:
     """The steering wheel in radians, left positive, for frames named by their time in nanoseconds."""
+    wheelbase = CHALLENGE_WHEELBASE_M if steering_ratio == STEERING_RATIO else None
     for row in rows:
         cells = _by_name(row, header)
         if cells.get("frame") in ("left_camera", "right_camera"):
@@ -202,7 +207,7 @@ def _challenge_entries(rows: list[Row], header: list[str], steering_ratio: float
             )
         angle = number(cells["steering"], "steering angle", row.line) / steering_ratio
         speed = number(cells["speed"], "speed", row.line) if cells.get("speed") else math.nan
-        yield LogEntry([name], int(nanoseconds) / 1e9, angle, speed)
+        yield LogEntry([name], int(nanoseconds) / 1e9, angle, speed, wheelbase)
 
 
 def _by_name(row: Row, header: list[str]) -> dict[str, str]:

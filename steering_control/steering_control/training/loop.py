@@ -1,6 +1,5 @@
 """Trains a steering network on recorded drives, and exports it."""
 
-import hashlib
 import json
 import math
 from collections.abc import Callable, Sequence
@@ -26,6 +25,7 @@ from lane_core.training import check_run, fit, to_onnx
 from steering_control.network import SteeringNetwork
 from steering_control.training.augmentation import augment
 from steering_control.training.recordings import Recording, draw_chances
+from steering_control.training.resuming import fingerprint, listed_run
 from steering_control.training.settings import Profile, TrainingSettings
 from steering_control.view import INPUT_SIZE, View
 
@@ -41,7 +41,7 @@ SMALLEST_ANGLE_SCALE = 0.005
 WARM_UP = 0.03
 WEIGHT_DECAY = 0.05
 VALIDATION_BATCH = 64
-FIXED_SETTINGS = {"variant", "batch_norm", "epoch_size", "batch_size", "learning_rate", "validation"}
+RUN = "drives or settings"
 
 Batch = tuple[Tensor, Tensor, Tensor]
 Vary = Callable[[Image, float, np.random.Generator], tuple[Image, float]]
@@ -65,7 +65,10 @@ def train(
     check_run(results, resume)
     torch.manual_seed(recipe.seed)
     learner = Learner(recordings, profile, recipe)
-    learner.hparams["drives or settings"] = _fingerprint(recordings, profile, recipe)
+    if resume and (listed := listed_run(folder)):
+        learner.check_is(listed)
+    else:
+        learner.hparams[RUN] = learner.fingerprint
     fit(learner, folder, resume, max_epochs=recipe.epochs, devices=1, reload_dataloaders_every_n_epochs=1)
     if not all(weights.isfinite().all() for weights in learner.parameters()):
         raise LanewayError("training diverged: lower learning_rate, and check the drives' angles")
@@ -76,7 +79,7 @@ def train(
         outputs=OUTPUTS,
         training_data=recipe.training_data or ", ".join(recording.name for recording in recordings),
         terms=recipe.terms,
-        details={"view": asdict(view), "variant": recipe.variant, "valid_for": recipe.valid_for},
+        details=_details(recordings, view, recipe),
     )
     report = {"recipe": recipe.model_dump(), "profile": profile.model_dump(), "epochs": learner.history}
     with results.writing() as stage:
@@ -87,15 +90,11 @@ def train(
     return learner.history
 
 
-def _fingerprint(recordings: Sequence[Recording], profile: Profile, recipe: TrainingSettings) -> str:
-    """Of what may not change on resuming."""
-    digest = hashlib.sha256(
-        (profile.model_dump_json() + recipe.model_dump_json(include=FIXED_SETTINGS)).encode()
-    )
-    for recording in recordings:
-        for values in (recording.images, recording.angles, recording.speeds):
-            digest.update(np.ascontiguousarray(values).data)
-    return digest.hexdigest()
+def _details(recordings: Sequence[Recording], view: View, recipe: TrainingSettings) -> dict[str, Any]:
+    """A wrong wheelbase would scale every turn, so none is stated unless all the drives have the same."""
+    details = {"view": asdict(view), "variant": recipe.variant, "valid_for": recipe.valid_for}
+    wheelbase, *others = {recording.wheelbase for recording in recordings}
+    return {**details, "wheelbase": wheelbase} if wheelbase and not others else details
 
 
 def plot_losses(histories: dict[str, list[dict[str, float]]], path: Path) -> None:
@@ -128,6 +127,16 @@ class Learner(lightning.LightningModule):
         speed_scale = float(np.nanmean(np.abs(speeds))) if np.isfinite(speeds).any() else 0.0
         self.network = SteeringNetwork(recipe.variant, recipe.batch_norm, angle_scale, speed_scale)
         self.history: list[dict[str, float]] = []
+        self.fingerprint = fingerprint(recordings, profile, recipe)
+
+    def check_is(self, listed: dict[str, Any]) -> None:
+        """Refuse to go on from a checkpoint of 0.1.0 that lists another run than this."""
+        run = self.recipe.model_dump() | self.profile.model_dump()
+        run |= {"images": len(self.training_samples), "angle_scale": float(self.network.angle_scale)}
+        for name, value in listed.items():
+            is_close = isinstance(value, float) and math.isclose(value, run[name], rel_tol=1e-6)
+            if value != run[name] and not is_close:
+                raise LanewayError(f"the checkpoint is of a run with other {RUN}: choose another --out")
 
     def train_dataloader(self) -> DataLoader[Batch]:
         seed = (self.recipe.seed, self.current_epoch)
@@ -171,6 +180,7 @@ class Learner(lightning.LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.history = checkpoint["steering"]["history"]
+        self.hparams[RUN] = self.fingerprint
         if checkpoint["epoch"] > self.recipe.epochs:
             raise LanewayError(f"the checkpoint has done {checkpoint['epoch']} epochs: ask for at least that")
 

@@ -11,7 +11,6 @@ from lane_core.arrays import Array
 from lane_core.camera_rig import CameraRig
 from lane_core.errors import LanewayError
 from lane_core.images import read_image
-from lane_core.vehicle import CAR
 from steering_control.logs.reader import DrivingLog
 from steering_control.training.settings import Profile
 from steering_control.view import HEIGHT, WIDTH, View
@@ -36,8 +35,8 @@ class Recording:
     progress: Array
     """How far through the drive, from 0 up to 1."""
     is_centre: Array
-    wheelbase: float = CAR.wheelbase
-    """Metres, of the vehicle that was steered by these angles."""
+    wheelbase: float | None = None
+    """Metres, of the vehicle that these angles are for. None where that is not known."""
 
     def split(self, validation: float) -> tuple[Array, Array]:
         """Indices to train on, and the centre images that end the drive. Neighbouring frames look alike,
@@ -74,7 +73,10 @@ def load_log(log: DrivingLog, view: View, profile: Profile, rig: CameraRig) -> R
     rows, sides = np.array(kept).T
     corrected = angles[rows] - sides * profile.side_correction
     name = log.path.resolve().parent.name
-    return Recording(name, images[: len(kept)], corrected, log.speeds[rows], rows / len(angles), sides == 0)
+    progress = rows / len(angles)
+    return Recording(
+        name, images[: len(kept)], corrected, log.speeds[rows], progress, sides == 0, log.wheelbase
+    )
 
 
 def empty_images(count: int, source: Path) -> Array:

@@ -15,9 +15,11 @@ from steering_control.view import FAR_AWAY_M
 Variant: TypeAlias = Literal["nvidia", "model1", "model2", "model3", "lecture"]
 
 # A driver is taken to steer a family car on an arc to a point this far down the lane.
+# These lengths scale with the size of any other vehicle.
 LOOK_AHEAD_M = 12.0
 SIDE_CAMERA_M = 0.5
 NEAREST_ROAD_M, FARTHEST_ROAD_M = 3.7, 90.0
+CAR_CAMERA_HEIGHT_M, LOWEST_CAR_CAMERA_M = 1.4, 0.5
 
 
 class Profile(Settings):
@@ -38,19 +40,29 @@ class Profile(Settings):
         return self
 
     @classmethod
-    def of_camera(cls, camera: Camera) -> "Profile":
+    def of_camera(cls, camera: Camera, wheelbase: float = CAR.wheelbase) -> "Profile":
         """From the geometry, where it is known."""
         x, (width, height) = camera.mount.x, camera.size
-        ahead = [x + FARTHEST_ROAD_M, x + NEAREST_ROAD_M, FAR_AWAY_M, LOOK_AHEAD_M]
-        pixels = camera.to_image(np.array([*((distance, 0) for distance in ahead), (LOOK_AHEAD_M, 1)]))
-        aim, metre_aside = pixels[3:]
+        # A short vehicle with a tall mast cannot see as near as its wheelbase alone would ask.
+        scale = max(wheelbase / CAR.wheelbase, min(camera.mount.height / CAR_CAMERA_HEIGHT_M, 1.0))
+        look_ahead = scale * LOOK_AHEAD_M
+        ahead = [x + scale * FARTHEST_ROAD_M, x + scale * NEAREST_ROAD_M, FAR_AWAY_M, look_ahead]
+        pixels = camera.to_image(np.array([*((distance, 0) for distance in ahead), (look_ahead, scale)]))
+        aim, aside = pixels[3:]
         if not camera.sees(aim[None]).all() or np.isnan(pixels).any():
-            raise LanewayError(f"the camera does not see the road {LOOK_AHEAD_M:g} m ahead: check its mount")
+            raise LanewayError(f"the camera does not see the road {look_ahead:.3g} m ahead: check its mount")
         top, bottom, horizon, aim_row = np.clip((pixels[:4, 1] + 0.5) / height, [0, 0, -1, 0], 1).tolist()
-        per_metre = 2 * CAR.wheelbase / LOOK_AHEAD_M**2  # Radians of steering, by pure pursuit.
-        gain = per_metre * width / math.dist(aim, metre_aside)
+        per_metre = 2 * wheelbase / look_ahead**2  # Radians of steering, by pure pursuit.
+        gain = per_metre * scale * width / math.dist(aim, aside)
         rows = {"top": top, "bottom": bottom, "horizon": horizon, "aim_row": aim_row}
-        return cls.checked({**rows, "gain": gain, "side_correction": per_metre * SIDE_CAMERA_M})
+        return cls.checked({**rows, "gain": gain, "side_correction": per_metre * scale * SIDE_CAMERA_M})
+
+
+def likely_wheelbase(camera: Camera | None) -> float:
+    """Where nobody said: a car's, or a scale model's if the camera is too low to be on a car."""
+    if camera is None or camera.mount.height >= LOWEST_CAR_CAMERA_M:
+        return CAR.wheelbase
+    return CAR.wheelbase * camera.mount.height / CAR_CAMERA_HEIGHT_M
 
 
 UDACITY_PROFILE = Profile(

@@ -9,21 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from lane_core.bags.frames import bag_source
-from lane_core.bags.reader import Bag
-from lane_core.bags.steering import SLOWEST_M_S, recorded_steering
+from lane_core.bags.reader import Bag, choose_topic
+from lane_core.bags.steering import SLOWEST_M_S, STEERING_TYPES, recorded_steering
 from lane_core.camera_rig import CameraRig
 from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.pipeline import Frame
 from lane_core.sources import FrameSource, bag_files
 from lane_core.static_frames import GROUND_FRAME
-from lane_core.vehicle import CAR
 from steering_control.logs.reader import STEERING_RATIO, UDACITY_FRAME_SIZE, read_log
 from steering_control.training.recordings import Recording, empty_images, load_log, smooth
-from steering_control.training.settings import UDACITY_PROFILE, Profile
+from steering_control.training.settings import UDACITY_PROFILE, Profile, likely_wheelbase
 from steering_control.view import View
 
 OLDEST_COMMAND_S = 0.25
+TWIST_TYPES = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 
 logger = logging.getLogger(__name__)
 
@@ -42,25 +42,43 @@ class DriveReader:
     ground_frame: str = GROUND_FRAME
     topic: str | None = None
     steering_topic: str | None = None
-    wheelbase: float = CAR.wheelbase
+    wheelbase: float | None = None
     steering_ratio: float = STEERING_RATIO
 
     def gather(self, paths: Sequence[Path], changes: Mapping[str, object] | None = None) -> TrainingSet:
         """The first drive's camera sets the view and the profile, to which `changes` apply."""
         first, *others = (next(iter(self._frames(path))) for path in paths)
-        implied = _implied_profile(first)
+        wheelbase = self.wheelbase or likely_wheelbase(first.camera)
+        implied = _implied_profile(first, wheelbase)
         for path, frame in zip(paths[1:], others, strict=True):
-            if not (first.camera and frame.camera) and _implied_profile(frame) != implied:
+            if not (first.camera and frame.camera) and _implied_profile(frame, wheelbase) != implied:
                 raise LanewayError(
                     f"{path} is from another kind of camera than {paths[0]}: train on them apart"
                 )
         profile = Profile.checked({**implied.model_dump(), **(changes or {})})
         view = View(profile.top, profile.bottom, first.camera)
+        twists = [path for path in paths if self._holds_twists(path)]
+        if not self.wheelbase and 0 < len(twists) < len(paths):
+            raise LanewayError(f"{twists[0]} holds Twists and other drives hold angles: give --wheelbase")
         recordings = []
         for path in paths:
-            load = self._load_bag if bag_files(path) else self._load_log
-            recordings.append(replace(load(path, view, profile), wheelbase=self.wheelbase))
+            if bag_files(path):
+                recording = self._load_bag(path, view, profile, wheelbase)
+            else:
+                recording = self._load_log(path, view, profile)
+            # Angles that were made from Twists are for the wheelbase that made them, even if it was a guess.
+            known = self.wheelbase or twists
+            recordings.append(replace(recording, wheelbase=wheelbase) if known else recording)
         return TrainingSet(recordings, view, profile)
+
+    def _holds_twists(self, path: Path) -> bool:
+        if not bag_files(path):
+            return False
+        bag = Bag(path)
+        topic = choose_topic(
+            bag, bag.topics_of(*STEERING_TYPES), self.steering_topic, "steering", "--steering-topic"
+        )
+        return topic in bag.topics_of(*TWIST_TYPES)
 
     def _frames(self, path: Path) -> FrameSource:
         if bag_files(path):
@@ -71,9 +89,9 @@ class DriveReader:
         log = read_log(path, self.steering_ratio)
         return load_log(log, view, profile, log.rig(self.camera))
 
-    def _load_bag(self, path: Path, view: View, profile: Profile) -> Recording:
+    def _load_bag(self, path: Path, view: View, profile: Profile, wheelbase: float) -> Recording:
         """Each frame gets the command of its moment. Those with none, or at a standstill, teach nothing."""
-        commands = recorded_steering(Bag(path), self.steering_topic, self.wheelbase)
+        commands = recorded_steering(Bag(path), self.steering_topic, wheelbase)
         source, kept = self._frames(path), list[float]()
         images = empty_images(source.count or 0, path)
         moving = commands.stamps[commands.speeds >= SLOWEST_M_S]
@@ -95,7 +113,7 @@ class DriveReader:
         return Recording(path.name, images[: len(kept)], angles, speeds, progress, np.ones(len(kept), bool))
 
 
-def _implied_profile(frame: Frame) -> Profile:
+def _implied_profile(frame: Frame, wheelbase: float) -> Profile:
     if frame.camera:
-        return Profile.of_camera(frame.camera)
+        return Profile.of_camera(frame.camera, wheelbase)
     return UDACITY_PROFILE if frame.image.shape[1::-1] == UDACITY_FRAME_SIZE else Profile()

@@ -9,6 +9,7 @@ from scipy import stats
 
 from lane_core.outputs import Outputs
 from lane_core.pipeline import Fields
+from lane_core.vehicle import CAR
 from lane_tools.experiments.resume import Experiment
 from lane_tools.experiments.steering.demonstrations import LOG_FILE, record_log
 from lane_tools.experiments.steering.lane_keeping import KeepingTrial, run_trials
@@ -38,7 +39,7 @@ def run_study(folder: Path, tracks: int, epochs: int, epoch_size: int, runs: int
 
     @cache
     def training_set() -> TrainingSet:
-        return DriveReader().gather([demonstrations / LOG_FILE])
+        return DriveReader(wheelbase=CAR.wheelbase).gather([demonstrations / LOG_FILE])
 
     def trained(variant: Variant) -> Fields:
         # As in the paper, there is no batch normalisation.
