@@ -1,6 +1,5 @@
 """What a simulated vehicle tells ROS: its camera's frames and its pose."""
 
-import math
 from typing import Any
 
 from nav_msgs.msg import Odometry
@@ -9,14 +8,15 @@ from sensor_msgs.msg import CameraInfo, Image
 from lane_core.arrays import Image as Pixels
 from lane_core.camera import Intrinsics
 from lane_core.image_messages import camera_info_fields, image_fields
+from lane_core.pipeline import with_header
 from lane_core.pose import Pose
 from lane_core.ros.camera_input import IMAGE_TOPIC, INFO_TOPIC
 from lane_core.ros.managed_node import ManagedNode
 from lane_core.ros.messages import to_message, to_stamp
-from lane_core.static_frames import CAMERA_FRAME, GROUND_FRAME
+from lane_core.static_frames import CAMERA_FRAME
+from lane_sim.odometry import odometry_fields
 
-WORLD_FRAME = "odom"
-TRUE_ODOMETRY_TOPIC, ODOMETRY_TOPIC = "truth/odometry", "odom"
+TRUE_ODOMETRY_TOPIC = "truth/odometry"
 
 
 def camera_frame(namespace: str) -> str:
@@ -38,11 +38,5 @@ class CameraPublisher:
 
 
 def odometry_message(pose: Pose, speed: float, yaw_rate: float, time: float) -> Odometry:
-    orientation = {"z": math.sin(pose.yaw / 2), "w": math.cos(pose.yaw / 2)}
-    fields = {
-        "header": {"stamp": to_stamp(time), "frame_id": WORLD_FRAME},
-        "child_frame_id": GROUND_FRAME,
-        "pose": {"pose": {"position": {"x": pose.x, "y": pose.y}, "orientation": orientation}},
-        "twist": {"twist": {"linear": {"x": speed}, "angular": {"z": yaw_rate}}},
-    }
+    fields = with_header(odometry_fields(pose, speed, yaw_rate), {"stamp": to_stamp(time)})
     return to_message(Odometry, fields)

@@ -12,6 +12,7 @@ from tf2_msgs.msg import TFMessage
 
 from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
+from lane_core.motion.vehicle_signals import ODOMETRY_TOPIC
 from lane_core.pose import Pose
 from lane_core.ros.managed_node import Health, ManagedNode
 from lane_core.ros.messages import seconds, to_message
@@ -19,7 +20,7 @@ from lane_core.ros.subscriptions import LATCHED
 from lane_core.static_frames import GROUND_FRAME, mount_fields
 from lane_msgs.msg import LaneState
 from lane_sim.drive_report import DriveReport
-from lane_sim.ros.publishers import ODOMETRY_TOPIC, camera_frame
+from lane_sim.ros.publishers import camera_frame
 from lane_sim.scenarios import ScenarioSettings, make_scenario
 
 

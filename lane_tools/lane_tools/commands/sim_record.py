@@ -1,5 +1,6 @@
 """`laneway sim record`: a rendered drive as a bag or a video."""
 
+from itertools import tee
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -31,6 +32,10 @@ def record(
     manoeuvre: Annotated[
         Literal["centred", "drift", "lane_change"], typer.Option(help="On a road.")
     ] = "centred",
+    traffic: Annotated[bool, typer.Option(help="On a road: ahead, in the other lanes and parked.")] = True,
+    odom: Annotated[
+        bool, typer.Option("--odom", help="Give the bag the vehicle's odometry on /odom.")
+    ] = False,
     raw: Raw = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -38,19 +43,23 @@ def record(
     from lane_sim.scenarios import TAXI_CAMERA
     from lane_sim.vehicle import CAR_CAMERA
     from lane_tools.batch import frames_text, with_progress
-    from lane_tools.recording.drives import chosen_camera, road_frames, taxiway_frames
+    from lane_tools.recording.drives import chosen_camera, odom_signals, road_frames, taxiway_frames
     from lane_tools.recording.writers import write_bag, write_video
 
     if not seconds * fps >= 1:
         raise LanewayError(f"{seconds:g} s at {fps:g} frames a second is less than one frame")
+    if odom and format != "bag":
+        raise LanewayError("a video has no place for /odom: record a bag, or leave --odom out")
     count = round(seconds * fps)
     if scene == "road":
-        frames = road_frames(chosen_camera(camera, size, CAR_CAMERA), seed, count, fps, weather, manoeuvre)
+        dashcam = chosen_camera(camera, size, CAR_CAMERA)
+        frames = road_frames(dashcam, seed, count, fps, weather, manoeuvre, traffic)
     else:
         frames = taxiway_frames(chosen_camera(camera, size, TAXI_CAMERA), seed, count, fps, weather)
     frames = with_progress(frames, count, "rendering")
     if format == "bag":
-        count = write_bag(frames, "sim record", out, overwrite, raw, [camera.file])
+        frames, again = tee(frames) if odom else (frames, iter(()))
+        count = write_bag(frames, "sim record", out, overwrite, raw, [camera.file], odom_signals(again))
     else:
         count = write_video(frames, "sim record", out, overwrite, [camera.file])
     print(f"{frames_text(count)}: {out}")

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from itertools import pairwise
 
 import numpy as np
 
+from lane_core.bags.frames import BagFrame
 from lane_core.camera import Camera, Intrinsics
 from lane_core.camera_file import load_camera
 from lane_core.camera_settings import CameraSettings
@@ -15,14 +16,24 @@ from lane_core.errors import LanewayError
 from lane_core.pipeline import Fields, Frame
 from lane_core.pose import Pose
 from lane_core.vehicle import CAR
+from lane_sim.odometry import odometry_fields
 from lane_sim.rendering.looks import Weather, random_look
 from lane_sim.rendering.renderer import Renderer
+from lane_sim.roads.conditions import Conditions
 from lane_sim.roads.drives import DriveFrame, Manoeuvre, road_drive
 from lane_sim.roads.tracks import START_STATION_M
 from lane_sim.scenarios import ScenarioSettings, make_scenario
-from lane_tools.recording.writers import VIDEO_FILE, LabelledFrame
-from lane_tools.truth import LANES_TOPIC, STATE_TOPIC, STEERING_TOPIC
+from lane_tools.recording.writers import VIDEO_FILE, LabelledFrame, Signal
+from lane_tools.truth import (
+    LANES_TOPIC,
+    OBJECTS_TOPIC,
+    ODOMETRY_TOPIC,
+    STATE_TOPIC,
+    STEERING_TOPIC,
+    TRUTH_TYPES,
+)
 
+VEHICLE_ODOMETRY_TOPIC = "/odom"
 USUAL_SIZE = (1280, 720)
 SHORTEST_SIDE, LONGEST_SIDE = 16, 4096
 TAXI_SPEED = 8.0
@@ -48,14 +59,24 @@ def chosen_camera(options: CameraSettings, size: str | None, usual: Camera) -> C
 
 
 def road_frames(
-    camera: Camera, seed: int, frames: int, fps: float, weather: Weather, manoeuvre: Manoeuvre
+    camera: Camera,
+    seed: int,
+    frames: int,
+    fps: float,
+    weather: Weather,
+    manoeuvre: Manoeuvre,
+    traffic: bool = False,
 ) -> Iterator[LabelledFrame]:
-    drive = road_drive(camera, seed, (frames + 1) / fps, fps, manoeuvre, weather)
+    drive = road_drive(camera, seed, (frames + 1) / fps, fps, manoeuvre, weather, Conditions(traffic=traffic))
     for rendered, following in pairwise(drive.frames()):
+        # A message gives the motion at its stamp, which is between the means before and after.
+        speed, yaw_rate = np.mean([rendered.odometry, following.odometry], axis=0).tolist()
         truth = {
             STATE_TOPIC: asdict(rendered.state),
             LANES_TOPIC: {"lanes": _lanes(rendered)},
             STEERING_TOPIC: _steering(rendered.pose, following.pose, drive.speed, fps),
+            ODOMETRY_TOPIC: odometry_fields(rendered.pose, speed, yaw_rate),
+            OBJECTS_TOPIC: {"looking": True, "objects": [found.fields() for found in rendered.objects]},
         }
         yield LabelledFrame(Frame(rendered.image, rendered.stamp, VIDEO_FILE, camera), truth)
 
@@ -66,13 +87,28 @@ def taxiway_frames(
     length = TAXI_SPEED * frames / fps + TAXIWAY_BEYOND_END_M
     scenario = make_scenario(ScenarioSettings(world="taxiway", seed=seed, length=length))
     renderer = Renderer(camera, random_look(np.random.default_rng(seed), weather))
-    for index in range(frames):
-        distance, wave = TAXI_SPEED * index / fps, math.tau / TAXI_WAVELENGTH_M
+
+    def pose_in(frame_number: float) -> Pose:
+        distance, wave = TAXI_SPEED * frame_number / fps, math.tau / TAXI_WAVELENGTH_M
         offset = TAXI_WEAVE_M * math.sin(wave * distance)
         slope = TAXI_WEAVE_M * wave * math.cos(wave * distance)
-        pose = scenario.route.pose_at(START_STATION_M + distance, offset, math.atan(slope))
+        return scenario.route.pose_at(START_STATION_M + distance, offset, math.atan(slope))
+
+    for index in range(frames):
+        before, pose, after = (pose_in(index + step) for step in (-0.5, 0, 0.5))
+        motion = math.dist(before[:2], after[:2]) * fps, (after.yaw - before.yaw) * fps
+        truth = {STATE_TOPIC: asdict(scenario.state_at(pose)), ODOMETRY_TOPIC: odometry_fields(pose, *motion)}
         frame = Frame(renderer.render(scenario.world, pose, index), index / fps, VIDEO_FILE, camera)
-        yield LabelledFrame(frame, {STATE_TOPIC: asdict(scenario.state_at(pose))})
+        yield LabelledFrame(frame, truth)
+
+
+def odom_signals(frames: Iterable[LabelledFrame]) -> Iterator[Signal]:
+    """The true odometry once more, as the vehicle's own."""
+    for labelled in frames:
+        now = BagFrame.of(labelled.frame).stamp_ns
+        yield Signal(
+            VEHICLE_ODOMETRY_TOPIC, TRUTH_TYPES[ODOMETRY_TOPIC], labelled.truth[ODOMETRY_TOPIC], now, now
+        )
 
 
 def _lanes(rendered: DriveFrame) -> list[Fields]:
