@@ -1,4 +1,4 @@
-"""Frames from an image, a folder, a video or a bag."""
+"""Frames from an image, a folder, a video, a bag or a Donkey Car tub."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +14,7 @@ from lane_core.frame_source import Faults, FrameSource
 from lane_core.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES, read_image
 from lane_core.pipeline import Frame
 from lane_core.sample_depth import SampleDepth
+from lane_core.tubs import find_tub, read_tub
 
 __all__ = ["BAG_SUFFIXES", "Faults", "FrameSource", "bag_files", "image_sequence", "open_source"]
 
@@ -45,6 +46,8 @@ def open_source(
     if topic or odom_topic:
         option = "--topic" if topic else "--odom-topic"
         raise LanewayError(f"{path} is not a bag, so it has no topics: leave out {option}")
+    if tub := find_tub(path):
+        return _tub_source(tub, rig, fps)
     if path.is_dir():
         return _folder_source(path, rig, fps)
     if path.suffix.lower() in IMAGE_SUFFIXES:
@@ -86,6 +89,15 @@ def _folder_source(folder: Path, rig: CameraRig, fps: float | None) -> FrameSour
         )
         if not readable:
             raise LanewayError(str(source.faults))
+    return source
+
+
+def _tub_source(folder: Path, rig: CameraRig, fps: float | None) -> FrameSource:
+    tub = read_tub(folder)
+    stamps = [index / fps if fps else record.stamp for index, record in enumerate(tub.records)]
+    source = image_sequence([record.image for record in tub.records], stamps, rig)
+    for fault in tub.faults:
+        source.faults.add(fault)
     return source
 
 
