@@ -1,19 +1,22 @@
 """How closely a network's angles follow a driver's."""
 
+import logging
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from lane_core.arrays import Array
 from lane_core.camera_settings import CameraSettings
-from lane_core.errors import LanewayError
 from lane_core.sources import image_sequence
-from steering_control.logs.reader import DrivingLog
+from steering_control.logs.driving_log import DrivingLog
 from steering_control.pipeline import SteeringPipeline
 from steering_control.training.recordings import moving_average
 
 AVERAGED_FRAMES = 9
 """A driver's corrections come in pulses, which are averaged out for the correlation."""
+
+logger = logging.getLogger(__name__)
 
 
 class Agreement(NamedTuple):
@@ -29,13 +32,16 @@ class Agreement(NamedTuple):
 def score_log(
     pipeline: SteeringPipeline, log: DrivingLog, camera: CameraSettings, last: float = 1.0
 ) -> Agreement:
-    """Over the `last` fraction of the rows, all of whose centre images must be readable."""
-    rows = slice(-max(round(last * len(log.centre)), 1), None)
-    source = image_sequence(log.centre[rows], None, log.rig(camera))
-    predicted = np.array([pipeline.process(frame).steering_angle for frame in source])
-    if source.faults:
-        raise LanewayError(str(source.faults))
-    return agreement(predicted, log.angles[rows])
+    """Over the `last` fraction of the driven rows. Those whose image cannot be read are left out."""
+    driven = log.driven_rows()
+    rows = driven[-max(round(last * len(driven)), 1) :].tolist()
+    # Each frame is stamped with its row, which tells the rows that could be read.
+    source = image_sequence([log.centre[row] for row in rows], rows, log.rig(camera))
+    stills = (replace(frame, still=True) for frame in source)
+    predicted = {int(frame.stamp): pipeline.process(frame).steering_angle for frame in stills}
+    if skipped := len(rows) - len(predicted):
+        logger.warning("%d of %d rows were not scored: %s", skipped, len(rows), source.faults)
+    return agreement(np.array(list(predicted.values())), log.angles[list(predicted)])
 
 
 def agreement(predicted: Array, driven: Array) -> Agreement:

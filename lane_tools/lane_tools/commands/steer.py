@@ -1,5 +1,6 @@
 """Commands that run a steering model: `laneway steer`, `udacity` and `eval steering`."""
 
+import math
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +18,11 @@ Model = Annotated[
 ]
 USUAL_STEERING_RATIO = 14.8
 SteeringRatio = Annotated[float, typer.Option(help="For logs that hold the steering wheel's angle.")]
+USUAL_FULL_LOCK_DEG = 25.0
+FullLock = Annotated[
+    float,
+    typer.Option(metavar="DEG", help="The road wheels' angle at a steering of 1, in a tub or Udacity log."),
+]
 
 
 @app.command()
@@ -26,7 +32,7 @@ def steer(
     model: Model = "auto",
     saliency: Annotated[bool, typer.Option("--saliency", help="Show what the network responds to.")] = False,
 ) -> None:
-    """Predict steering for a driving log, images, a video or a bag."""
+    """Predict steering for a driving log, a tub, images, a video or a bag."""
     from lane_tools.batch import run_batch
     from steering_control.logs.reader import find_log, read_log
 
@@ -61,11 +67,14 @@ def udacity(
 @evaluate.command("steering")
 @option_groups
 def evaluate_steering(
-    log: Annotated[Path, typer.Argument(help="A driving log, or its folder. For a bag, use `eval bag`.")],
+    log: Annotated[
+        Path, typer.Argument(help="A driving log, its folder or a tub. For a bag, use `eval bag`.")
+    ],
     camera: InputCamera,
     model: Model = "auto",
     last: Annotated[float, typer.Option(min=0, max=1, help="Score only this fraction, at the end.")] = 1.0,
     steering_ratio: SteeringRatio = USUAL_STEERING_RATIO,
+    full_lock: FullLock = USUAL_FULL_LOCK_DEG,
 ) -> None:
     """Compare a model with the driver of a log, and print the scores as JSON."""
     import json
@@ -76,5 +85,5 @@ def evaluate_steering(
     from steering_control.scores import score_log
 
     pipeline = SteeringPipeline(SteeringSettings(model=model))
-    scores = score_log(pipeline, read_log(log, steering_ratio), camera, last)
+    scores = score_log(pipeline, read_log(log, steering_ratio, math.radians(full_lock)), camera, last)
     print(json.dumps(plain({"model": pipeline.diagnostics()["model"], **scores._asdict()}), indent=2))

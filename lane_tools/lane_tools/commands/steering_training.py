@@ -1,5 +1,6 @@
 """`laneway sim expert`, `train steering` and `eval steering-study`."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,7 +8,7 @@ import typer
 
 from lane_core.errors import LanewayError
 from lane_tools.app import evaluate, sim, train
-from lane_tools.commands.steer import USUAL_STEERING_RATIO, SteeringRatio
+from lane_tools.commands.steer import USUAL_FULL_LOCK_DEG, USUAL_STEERING_RATIO, FullLock, SteeringRatio
 from lane_tools.inputs import InputCamera
 from lane_tools.options import Folder, Overwrite, SteeringTopic, Topic, option_groups
 
@@ -31,7 +32,7 @@ def expert(
 @train.command("steering")
 @option_groups
 def train_steering(
-    drives: Annotated[list[Path], typer.Argument(help="Driving logs, their folders, or bags.")],
+    drives: Annotated[list[Path], typer.Argument(help="Driving logs, their folders, tubs or bags.")],
     out: Folder,
     camera: InputCamera,
     variant: Annotated[str, typer.Option(help="nvidia, model1, model2, model3 or lecture.")] = "nvidia",
@@ -57,6 +58,7 @@ def train_steering(
         ),
     ] = None,
     steering_ratio: SteeringRatio = USUAL_STEERING_RATIO,
+    full_lock: FullLock = USUAL_FULL_LOCK_DEG,
 ) -> None:
     """Train a steering network, and write model.onnx and the loss curves."""
     from lane_core.training import check_run
@@ -74,7 +76,9 @@ def train_steering(
     check_run(training.outputs(out, resume), resume)  # Reading the drives can take minutes.
     if resume:
         profile = listed_profile(out) | profile
-    reader = DriveReader(camera, camera.ground_frame, topic, steering_topic, wheelbase, steering_ratio)
+    reader = DriveReader(
+        camera, camera.ground_frame, topic, steering_topic, wheelbase, steering_ratio, math.radians(full_lock)
+    )
     history = training.train(*reader.gather(drives, profile), settings, out, resume)
     print(f"validation error {history[-1]['validation'] ** 0.5:.4f} rad RMS: {out / training.MODEL_FILE}")
 

@@ -1,12 +1,8 @@
-"""Driving logs, in road-wheel radians (left positive) and m/s.
-
-Three forms are read: the Udacity simulator's `driving_log.csv`, `data.txt`, and Udacity challenge 2 lists.
-"""
+"""Finds and reads driving logs: Udacity's `driving_log.csv` and challenge 2 lists, `data.txt`, and tubs."""
 
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timezone
 from functools import cache
 from itertools import takewhile
@@ -15,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lane_core.arrays import Array
-from lane_core.camera_rig import CameraRig
-from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
 from lane_core.images import IMAGE_SUFFIXES
-from lane_core.sources import FrameSource, image_sequence
+from lane_core.tubs import MANIFEST, find_tub
+from steering_control.logs.driving_log import DrivingLog
 from steering_control.logs.table import NUMBER, TOP_SPEED_MPH, Row, number, read_rows, rejoin_controls
+from steering_control.logs.tub import tub_log
 
 FULL_LOCK = math.radians(25)
+"""The road wheels' angle at a steering of 1: the Udacity simulator's, and a guess for a Donkey Car."""
 MPH = 0.44704
 UDACITY_FRAME_SIZE = (320, 160)
 STEERING_RATIO, CHALLENGE_WHEELBASE_M = 14.8, 2.85
@@ -31,7 +27,6 @@ STEERING_RATIO, CHALLENGE_WHEELBASE_M = 14.8, 2.85
 LOG_SUFFIXES = (".csv", ".tsv", ".txt")
 LOG_NAMES = ("driving_log.csv", "data.txt", "interpolated.csv", "ch2_final_evaluation.csv")
 IMAGE_FOLDERS = ("img", "center", "data")
-CAMERA_FILE = "camera.yaml"
 UDACITY_COLUMNS = ("center", "left", "right", "steering", "throttle", "brake", "speed")
 COLUMN_ALIASES = {"centre": "center", "angle": "steering", "steer": "steering", "reverse": "brake"}
 UDACITY_PERIOD_S, DATA_TXT_PERIOD_S = 1 / 15, 1 / 30
@@ -48,52 +43,31 @@ class LogEntry(NamedTuple):
     wheelbase: float | None = None
 
 
-@dataclass(frozen=True)
-class DrivingLog:
-    path: Path
-    centre: list[Path]
-    """Where each row's image is, or should be."""
-    sides: list[tuple[Path | None, Path | None]]
-    """Left and right; None where there is no such file."""
-    missing_sides: int
-    """How many side images the log names that are not there."""
-    stamps: Array
-    angles: Array
-    speeds: Array
-    """NaN where the log has none."""
-    wheelbase: float | None = None
-    """Metres, if only one vehicle writes this kind of log."""
-
-    def rig(self, camera: CameraSettings) -> CameraRig:
-        """A camera file beside the log counts unless `camera` names another."""
-        beside = self.path.with_name(CAMERA_FILE)
-        use_it = not camera.file and beside.is_file()
-        return CameraRig(camera.model_copy(update={"file": str(beside)}) if use_it else camera)
-
-    def frames(self, camera: CameraSettings) -> FrameSource:
-        """The centre camera's."""
-        return image_sequence(self.centre, self.stamps.tolist(), self.rig(camera))
-
-
 def find_log(path: Path) -> Path | None:
     """The log that `path` is or holds."""
+    if tub := find_tub(path):
+        return tub / MANIFEST
     if not path.is_dir():
         return path if path.suffix.lower() in LOG_SUFFIXES else None
     files = {file.name.lower(): file for file in path.iterdir()}
     return next((files[name] for name in LOG_NAMES if name in files), None)
 
 
-def read_log(path: Path, steering_ratio: float = STEERING_RATIO) -> DrivingLog:
-    """`steering_ratio` is for the forms that hold the angle of the steering wheel."""
+def read_log(path: Path, steering_ratio: float = STEERING_RATIO, full_lock: float = FULL_LOCK) -> DrivingLog:
+    """`steering_ratio` is for forms with the steering wheel's angle; `full_lock` is for -1 to 1."""
     if not path.exists():
         raise LanewayError(f"{path} does not exist")
     if not 0 < steering_ratio < math.inf:
         raise LanewayError(f"the steering ratio is {steering_ratio:g}: it must be above zero")
+    if not 0 < full_lock < math.pi / 2:
+        raise LanewayError(f"the full lock is {math.degrees(full_lock):g}°: it must be between 0° and 90°")
+    if tub := find_tub(path):
+        return tub_log(tub, full_lock)
     log = find_log(path)
     if log is None:
         raise LanewayError(f"{path} is not a driving log, nor a folder with {' or '.join(LOG_NAMES[:3])}")
     try:
-        entries = list(_entries(log, steering_ratio))
+        entries = list(_entries(log, steering_ratio, full_lock))
     except OSError as error:
         raise LanewayError(f"{log}: {error.strerror}") from None
     except LanewayError as error:
@@ -121,7 +95,7 @@ def udacity_line(names: list[str], angle: float, speed: float) -> str:
     return f"{','.join(names)},{-angle / FULL_LOCK:.6f},0,0,{speed / MPH:.4f}\n"
 
 
-def _entries(log: Path, steering_ratio: float) -> Iterator[LogEntry]:
+def _entries(log: Path, steering_ratio: float, full_lock: float) -> Iterator[LogEntry]:
     rows = read_rows(log)
     preamble = map(_column_names, takewhile(lambda row: not _is_data(row), rows))
     headers = [names for names in preamble if "steering" in names and len(set(names) - {""}) > 1]
@@ -131,7 +105,7 @@ def _entries(log: Path, steering_ratio: float) -> Iterator[LogEntry]:
         return _challenge_entries(rows, header, steering_ratio)
     if rows and log.suffix.lower() == ".txt" and DATA_TXT_ROW.fullmatch(_spaced(rows[0])):
         return _data_txt_entries(rows, steering_ratio)
-    return _udacity_entries(rows, header)
+    return _udacity_entries(rows, header, full_lock)
 
 
 def _is_data(row: Row) -> bool:
@@ -147,7 +121,7 @@ def _column_names(row: Row) -> list[str]:
     return [min(words, key=lambda word: word not in UDACITY_COLUMNS, default="") for words in cells]
 
 
-def _udacity_entries(rows: list[Row], header: list[str]) -> Iterator[LogEntry]:
+def _udacity_entries(rows: list[Row], header: list[str], full_lock: float) -> Iterator[LogEntry]:
     if header and tuple(name for name in header if name)[:7] != UDACITY_COLUMNS:
         named = [(row.line, _by_name(row, header)) for row in rows]
         rows = [Row(line, [cells.get(name, "") for name in UDACITY_COLUMNS]) for line, cells in named]
@@ -167,7 +141,7 @@ def _udacity_entries(rows: list[Row], header: list[str]) -> Iterator[LogEntry]:
                 f"but the simulator's are -1 to 1 and at most {TOP_SPEED_MPH:g} mph"
             )
         stamp = _time(_parts(images[0])[1], index * UDACITY_PERIOD_S)
-        yield LogEntry(images, stamp, -steering * FULL_LOCK, speed * MPH)
+        yield LogEntry(images, stamp, -steering * full_lock, speed * MPH)
 
 
 def _images_and_controls(row: Row) -> tuple[list[str], list[str]]:

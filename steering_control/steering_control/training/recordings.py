@@ -11,7 +11,7 @@ from lane_core.arrays import Array
 from lane_core.camera_rig import CameraRig
 from lane_core.errors import LanewayError
 from lane_core.images import read_image
-from steering_control.logs.reader import DrivingLog
+from steering_control.logs.driving_log import DrivingLog
 from steering_control.training.settings import Profile
 from steering_control.view import HEIGHT, WIDTH, View
 
@@ -47,11 +47,12 @@ class Recording:
 
 def load_log(log: DrivingLog, view: View, profile: Profile, rig: CameraRig) -> Recording:
     """A left camera sees what a vehicle too far left would, so its angle is corrected to the right."""
-    angles = smooth(log.stamps, log.angles, profile.smoothing)
+    driven, angles = log.driven_rows(), log.angles.copy()
+    angles[driven] = smooth(log.stamps[driven], log.angles[driven], profile.smoothing)
     samples = [
         (path, row, side)
-        for row, (centre, (left, right)) in enumerate(zip(log.centre, log.sides, strict=True))
-        for path, side in ((centre, 0), (left, 1), (right, -1))
+        for row in driven.tolist()
+        for path, side in zip((log.centre[row], *log.sides[row]), (0, 1, -1), strict=True)
         if path is not None
     ]
     images, kept, faults = empty_images(len(samples), log.path), list[tuple[int, int]](), []
@@ -73,7 +74,7 @@ def load_log(log: DrivingLog, view: View, profile: Profile, rig: CameraRig) -> R
     rows, sides = np.array(kept).T
     corrected = angles[rows] - sides * profile.side_correction
     name = log.path.resolve().parent.name
-    progress = rows / len(angles)
+    progress = np.searchsorted(driven, rows) / len(driven)
     return Recording(
         name, images[: len(kept)], corrected, log.speeds[rows], progress, sides == 0, log.wheelbase
     )

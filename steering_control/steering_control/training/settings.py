@@ -76,6 +76,10 @@ UDACITY_PROFILE = Profile(
 )
 
 
+# A wide lens on a small car, pitched down. Donkey's own customary crop leaves out the top third.
+TUB_PROFILE = Profile(top=1 / 3, bottom=1.0, horizon=0.3, aim_row=0.5, gain=0.8, smoothing=0.1)
+
+
 class TrainingSettings(Settings):
     variant: Variant = Field("nvidia", description="The network.")
     batch_norm: bool = Field(True, description="Learn faster; export folds it into the convolutions.")

@@ -17,9 +17,10 @@ from lane_core.errors import LanewayError
 from lane_core.pipeline import Frame
 from lane_core.sources import FrameSource, bag_files
 from lane_core.static_frames import GROUND_FRAME
-from steering_control.logs.reader import STEERING_RATIO, UDACITY_FRAME_SIZE, read_log
+from lane_core.tubs import find_tub
+from steering_control.logs.reader import FULL_LOCK, STEERING_RATIO, UDACITY_FRAME_SIZE, read_log
 from steering_control.training.recordings import Recording, empty_images, load_log, smooth
-from steering_control.training.settings import UDACITY_PROFILE, Profile, likely_wheelbase
+from steering_control.training.settings import TUB_PROFILE, UDACITY_PROFILE, Profile, likely_wheelbase
 from steering_control.view import View
 
 OLDEST_COMMAND_S = 0.25
@@ -44,14 +45,15 @@ class DriveReader:
     steering_topic: str | None = None
     wheelbase: float | None = None
     steering_ratio: float = STEERING_RATIO
+    full_lock: float = FULL_LOCK
 
     def gather(self, paths: Sequence[Path], changes: Mapping[str, object] | None = None) -> TrainingSet:
         """The first drive's camera sets the view and the profile, to which `changes` apply."""
         first, *others = (next(iter(self._frames(path))) for path in paths)
         wheelbase = self.wheelbase or likely_wheelbase(first.camera)
-        implied = _implied_profile(first, wheelbase)
+        implied = _implied_profile(paths[0], first, wheelbase)
         for path, frame in zip(paths[1:], others, strict=True):
-            if not (first.camera and frame.camera) and _implied_profile(frame, wheelbase) != implied:
+            if not (first.camera and frame.camera) and _implied_profile(path, frame, wheelbase) != implied:
                 raise LanewayError(
                     f"{path} is from another kind of camera than {paths[0]}: train on them apart"
                 )
@@ -86,7 +88,7 @@ class DriveReader:
         return read_log(path, self.steering_ratio).frames(self.camera)
 
     def _load_log(self, path: Path, view: View, profile: Profile) -> Recording:
-        log = read_log(path, self.steering_ratio)
+        log = read_log(path, self.steering_ratio, self.full_lock)
         return load_log(log, view, profile, log.rig(self.camera))
 
     def _load_bag(self, path: Path, view: View, profile: Profile, wheelbase: float) -> Recording:
@@ -113,7 +115,9 @@ class DriveReader:
         return Recording(path.name, images[: len(kept)], angles, speeds, progress, np.ones(len(kept), bool))
 
 
-def _implied_profile(frame: Frame, wheelbase: float) -> Profile:
+def _implied_profile(drive: Path, frame: Frame, wheelbase: float) -> Profile:
     if frame.camera:
         return Profile.of_camera(frame.camera, wheelbase)
+    if find_tub(drive):
+        return TUB_PROFILE
     return UDACITY_PROFILE if frame.image.shape[1::-1] == UDACITY_FRAME_SIZE else Profile()

@@ -13,7 +13,8 @@ from lane_core.outputs import Outputs
 from lane_sim.expert import demonstrate
 from lane_sim.roads.tracks import Family, make_track
 from lane_sim.vehicle import CAR_CAMERA
-from steering_control.logs.reader import CAMERA_FILE, udacity_line
+from steering_control.logs.driving_log import CAMERA_FILE
+from steering_control.logs.reader import udacity_line
 from steering_control.training.settings import LOOK_AHEAD_M, SIDE_CAMERA_M
 
 LOG_FILE = "driving_log.csv"
