@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from lane_core.pipeline import Fields, Frame
-from lane_core.vehicle import VehicleSettings
+from lane_core.vehicle import CAR, VehicleSettings
 from lane_perception.metrics import hit_counts
-from lane_tools.replay.departure_scores import measure_departure
-from lane_tools.replay.free_space_scores import measure_free_space
-from lane_tools.replay.measures import Values, compared
-from lane_tools.replay.motion_scores import measure_motion
-from lane_tools.replay.road_user_scores import RoadUserScorer
+from lane_tools.scoring.departures import measure_departure
+from lane_tools.scoring.free_space import measure_free_space
+from lane_tools.scoring.measures import Values, compared
+from lane_tools.scoring.motion import measure_motion
+from lane_tools.scoring.road_users import RoadUserScorer
 from lane_tools.truth import (
     FREE_SPACE_TOPIC,
     LANES_TOPIC,
@@ -35,7 +35,7 @@ ON_THE_LINE = 0.4
 class Scorer(ABC):
     truth_topics: tuple[str, ...]
 
-    def __init__(self, vehicle: VehicleSettings) -> None:
+    def __init__(self, vehicle: VehicleSettings = CAR) -> None:
         self._vehicle = vehicle
         self._road_users = RoadUserScorer(vehicle)
 
@@ -47,7 +47,7 @@ class Scorer(ABC):
 class LaneScorer(Scorer):
     truth_topics = (STATE_TOPIC, LANES_TOPIC, ODOMETRY_TOPIC, OBJECTS_TOPIC, FREE_SPACE_TOPIC)
 
-    def __init__(self, vehicle: VehicleSettings) -> None:
+    def __init__(self, vehicle: VehicleSettings = CAR) -> None:
         super().__init__(vehicle)
         self._ego_ids: set[int] = set()
 

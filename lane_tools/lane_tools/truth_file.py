@@ -151,7 +151,7 @@ def _read_lines(path: Path) -> Iterator[_Line]:
 
 def truth_line(messages: Mapping[str, Fields]) -> Fields:
     """A frame's line, less `source` and `stamp`, from the messages that a bag would hold."""
-    line = {
+    line: Fields = {
         name.removeprefix("/truth/"): messages[name]
         for name in (STATE_TOPIC, STEERING_TOPIC)
         if name in messages

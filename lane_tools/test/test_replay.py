@@ -19,8 +19,8 @@ from lane_perception.pipeline import LanePipeline
 from lane_perception.result import Lane, LaneResult
 from lane_tools.recording.writers import LabelledFrame, write_bag
 from lane_tools.replay import metrics
-from lane_tools.replay.measures import Series
 from lane_tools.replay.worst_frames import WorstFrames
+from lane_tools.scoring.measures import Series
 from lane_tools.truth import LANES_TOPIC, STATE_TOPIC
 from steering_control.pipeline import SteeringPipeline
 
@@ -78,6 +78,7 @@ def test_the_figures_are_the_known_errors(folder):
 def test_the_result_bag_holds_what_the_node_would_publish_under_the_frames_stamps(folder):
     bag = Bag(folder / "run/bag")
     per_frame = ["/lanes", "/lane_state", "/lane_calibration", "/node/markers", "/node/overlay/compressed"]
+    per_frame += [f"/{topic}" for topic in KnownErrors(0).process(Frame(IMAGE, camera=CAMERA)).messages()]
     assert bag.counts == {"/tf_static": 1, **dict.fromkeys(per_frame, FRAMES)}
     images = Bag(folder / "drive").messages(["/camera/image_raw/compressed"])
     for (_, lanes), (_, image) in zip(bag.messages(["/lanes"]), images, strict=True):

@@ -18,9 +18,9 @@ from lane_core.pipeline import Frame
 from lane_core.vehicle import CAR
 from lane_tools.recording.writers import LabelledFrame, Signal, write_bag, write_video
 from lane_tools.replay import metrics
-from lane_tools.replay.measures import Series
-from lane_tools.replay.motion_scores import driven_path
 from lane_tools.scorers import LaneScorer
+from lane_tools.scoring.measures import Series
+from lane_tools.scoring.motion import driven_path
 from lane_tools.truth import FREE_SPACE_TOPIC, OBJECTS_TOPIC, ODOMETRY_TOPIC, STATE_TOPIC, RoadUser, Truth
 from lane_tools.truth_file import FileTruth
 

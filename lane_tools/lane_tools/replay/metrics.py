@@ -10,9 +10,9 @@ from pydantic import BaseModel, ValidationError
 
 from lane_core.errors import LanewayError
 from lane_perception.metrics import precision_recall_f1
-from lane_tools.replay.departure_scores import departure_figures
-from lane_tools.replay.free_space_scores import free_space_figures
-from lane_tools.replay.measures import (
+from lane_tools.scoring.departures import departure_figures
+from lane_tools.scoring.free_space import free_space_figures
+from lane_tools.scoring.measures import (
     QUANTITIES,
     SHARE_RESOLUTION,
     Figure,
@@ -22,8 +22,8 @@ from lane_tools.replay.measures import (
     percentile,
     with_unit,
 )
-from lane_tools.replay.motion_scores import motion_figures
-from lane_tools.replay.road_user_scores import road_user_figures
+from lane_tools.scoring.motion import motion_figures
+from lane_tools.scoring.road_users import road_user_figures
 
 METRICS_FILE = "metrics.json"
 NAME_COLUMNS = 34

@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lane_core.arrays import Array
-from lane_tools.replay.measures import QUANTITIES, Series, episodes
 from lane_tools.replay.metrics import Run
-from lane_tools.replay.motion_scores import driven_path
 from lane_tools.replay.worst_frames import BadFrame
+from lane_tools.scoring.measures import QUANTITIES, Series, episodes
+from lane_tools.scoring.motion import driven_path
 
 TEMPLATE = Path(__file__).with_name("report.html.jinja")
 PLOT_COLUMNS, MOST_DOTS = 1000, 100
@@ -77,8 +77,8 @@ def _shade_warnings(axes: Axes, series: Series, name: str) -> None:
     if warning in series:
         spans = [(times[first], times[last] - times[first]) for first, last in episodes(series[warning])]
         if spans:
-            style = {"color": WARNING, "alpha": 0.4, "label": "warning"}
-            axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), **style)
+            full_height = axes.get_xaxis_transform()
+            axes.broken_barh(spans, (0, 1), transform=full_height, color=WARNING, alpha=0.4, label="warning")
 
 
 def _path_plot(series: Series) -> bytes:

@@ -20,12 +20,12 @@ from lane_core.pipeline import with_header
 from lane_core.sources import FrameSource, bag_files
 from lane_core.vehicle import CAR, VehicleSettings
 from lane_tools.batch import Job, Step, check_complete, overlay, run_pipeline, started, with_progress
-from lane_tools.replay.measures import Series, Values, badness
 from lane_tools.replay.metrics import METRICS_FILE, NAME_COLUMNS, Run, summarise, timing
 from lane_tools.replay.report import render_report
 from lane_tools.replay.worst_frames import WorstFrames
 from lane_tools.results import write_json
 from lane_tools.scorers import Scorer
+from lane_tools.scoring.measures import Series, Values, badness
 from lane_tools.truth import BagTruth, Truth
 from lane_tools.truth_file import FileTruth
 

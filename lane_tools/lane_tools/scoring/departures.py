@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lane_core.pipeline import Fields, Frame
-from lane_tools.replay.measures import (
+from lane_tools.scoring.measures import (
     COUNT_RESOLUTION,
     SHARE_RESOLUTION,
     Figure,

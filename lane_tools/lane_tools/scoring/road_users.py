@@ -11,7 +11,7 @@ from lane_core.objects import OBJECTS_TOPIC
 from lane_core.pipeline import Fields, Frame
 from lane_core.vehicle import VehicleSettings
 from lane_perception.boxes import box_areas, box_ious, intersections
-from lane_tools.replay.measures import (
+from lane_tools.scoring.measures import (
     COUNT_RESOLUTION,
     PERCENT_RESOLUTION,
     SHARE_RESOLUTION,

@@ -7,8 +7,8 @@ import numpy as np
 
 from lane_core.arrays import Array, Points
 from lane_core.pipeline import Fields, Frame
-from lane_tools.replay.measures import SHARE_RESOLUTION, Figure, Series, Values, mean
-from lane_tools.replay.road_user_scores import clear_cars
+from lane_tools.scoring.measures import SHARE_RESOLUTION, Figure, Series, Values, mean
+from lane_tools.scoring.road_users import clear_cars
 from lane_tools.truth import Truth, scan_angles
 
 SCAN_TOPIC = "free_space"

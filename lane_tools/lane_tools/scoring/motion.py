@@ -7,7 +7,7 @@ import numpy as np
 from lane_core.arrays import Array, Points
 from lane_core.motion.estimate import MOTION_TOPIC, Odometry
 from lane_core.pipeline import Fields, Frame
-from lane_tools.replay.measures import (
+from lane_tools.scoring.measures import (
     PERCENT_RESOLUTION,
     SHARE_RESOLUTION,
     Figure,
