@@ -5,20 +5,22 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from lane_core.pipeline import Fields, Frame
+from lane_core.pipeline import Fields
+from lane_perception.detector import LaneDetector
 from lane_perception.pipeline import LanePipeline, LaneSettings
 from lane_tools.batch import with_progress
 from lane_tools.experiments.resume import Experiment
-from lane_tools.experiments.tracking.scores import Score, score_drive, summarise
+from lane_tools.experiments.tracking.figures import summarise
+from lane_tools.experiments.tracking.scores import Score, score_drive
 from lane_tools.experiments.tracking.trials import TrackingTrial
 
 
 def run_experiment(trials: Sequence[TrackingTrial], settings: LaneSettings, out: Path) -> dict[str, float]:
-    pipeline = LanePipeline(settings)
+    detector = LaneDetector(settings.detector)
     experiment = Experiment("eval tracking", {"setting": settings.model_dump()}, [settings.detector.model])
     folder = out / f"model-{experiment.key}"
     scores = [
-        Score(**experiment.once(folder / f"{trial.name}.json", partial(_score, trial, pipeline)))
+        Score(**experiment.once(folder / f"{trial.name}.json", partial(_score, trial, settings, detector)))
         for trial in with_progress(trials, len(trials), "drives")
     ]
     figures = summarise(scores)
@@ -29,12 +31,8 @@ def run_experiment(trials: Sequence[TrackingTrial], settings: LaneSettings, out:
     return figures
 
 
-def _score(trial: TrackingTrial, pipeline: LanePipeline) -> Fields:
-    drive = trial.drive()
-    camera = trial.told(drive.camera)
-    pipeline.reset()
-    steps = (
-        (rendered, pipeline.process(Frame(rendered.image, rendered.stamp, camera=camera)))
-        for rendered in drive.frames()
+def _score(trial: TrackingTrial, settings: LaneSettings, detector: LaneDetector) -> Fields:
+    pipeline = LanePipeline(trial.settings(settings), detector)
+    return asdict(
+        score_drive(trial.kind, ((truth, pipeline.process(frame)) for truth, frame in trial.frames()))
     )
-    return asdict(score_drive(trial.kind, steps))
