@@ -161,7 +161,7 @@ class SurroundingsTracker:
         if sight.boxes is None and sight.road is None:
             return Surroundings()
         own = self._own
-        own.update(movement, elapsed)
+        own.update(movement, camera, elapsed)
         ahead = Path(path, own, self._vehicle)
         road = None if sight.road is None else RoadMap(sight.road, size)
         traffic, free_space = Traffic([], [], False, math.inf), None

@@ -10,8 +10,10 @@ from lane_core.arrays import Array, Points
 from lane_perception.free_space.road_map import ROAD, RoadMap
 
 SURELY_NOT_ROAD = 0.25
-SOLID = np.ones((2, 2), np.uint8)
-"""The road ends at a patch of this many such cells. Anything less is a stain, a shadow or noise."""
+LOWEST_OBSTACLE, FEWEST_ROWS = 0.12, 2
+"""The road ends at a patch of such cells that is two wide, and as high as something of this share of the
+camera's height would be, or this many rows. Anything less is a stain, a shadow or noise."""
+PAIR = np.ones((1, 2), np.uint8)
 FADE_CELLS = 2
 """The end is placed at most this far before that patch, however wide the unsure band in front of it."""
 SMALLEST_ROAD = 0.005
@@ -20,7 +22,7 @@ SMALLEST_PIECE = 0.15
 BONNET_CURVE = 0.15
 """The share of the frame's height by which a bonnet's edge may rise and fall."""
 USUALLY_ROAD, USUAL_MEMORY_S = 0.75, 10.0
-COVERED = 0.08
+COVERED = 0.04
 """The share of the frame's height by which the road must begin late, for something to be standing on it."""
 
 
@@ -64,9 +66,9 @@ class ColumnFinder:
         cv2.accumulateWeighted(is_road.view(np.uint8), self._usual, -math.expm1(-moving_for / USUAL_MEMORY_S))
         near = _lowest(is_road)
         has_road = near > 0
-        rows = np.arange(height)[:, None]
-        solid = _solid(probability < SURELY_NOT_ROAD)
-        end = _lowest(solid & (rows < near))
+        rows = np.arange(height, dtype=np.int16)[:, None]
+        feet = _obstacle_feet(probability < SURELY_NOT_ROAD, int(is_road.any(axis=1).argmax()))
+        end = _lowest(feet & (rows < near))
         first = (is_road & (rows >= end)).argmax(axis=0)
         far = _crossing(probability, first)
 
@@ -78,28 +80,35 @@ class ColumnFinder:
             is_covered = (usual_near > near.max() - BONNET_CURVE * height) & (
                 near < usual_near - COVERED * height
             )
-            is_covered &= solid[np.maximum(usual_near - 2, 0), np.arange(width)]
+            is_covered &= feet[np.maximum(usual_near - 2, 0), np.arange(width)]
             limit[is_covered] = usual_near[is_covered]
         return Columns(has_road, near, far, limit)
 
 
 def _main_pieces(is_road: Array) -> Array:
     """Without the specks that walls, the sky and reflections on the bonnet give."""
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats(is_road.view(np.uint8), connectivity=4)
-    areas = statistics[:, cv2.CC_STAT_AREA]
+    count, labels = cv2.connectedComponents(is_road.view(np.uint8), connectivity=4)
+    if count <= 2:
+        return is_road & (np.count_nonzero(is_road) > SMALLEST_ROAD * is_road.size)
+    areas = np.bincount(labels.ravel())
     areas[0] = 0
     return (areas > max(SMALLEST_PIECE * areas.max(), SMALLEST_ROAD * is_road.size)).take(labels)
 
 
-def _solid(mask: Array) -> Array:
-    """An opening. With a kernel of even size, OpenCV's own would move the result by a cell."""
-    cores = cv2.erode(mask.view(np.uint8), SOLID, anchor=(0, 0))
-    return cv2.dilate(cores, SOLID, anchor=(1, 1)).view(bool)
+def _obstacle_feet(is_not_road: Array, horizon: int) -> Array:
+    """The cells that have enough of their like above them. The highest road stands in for the horizon."""
+    wide = cv2.erode(is_not_road.view(np.uint8), PAIR, anchor=(0, 0))
+    sums = cv2.integral(cv2.dilate(wide, PAIR, anchor=(1, 0)))
+    sums = sums[:, 1:] - sums[:, :-1]
+    feet = np.arange(1, len(sums))
+    rows = np.maximum(LOWEST_OBSTACLE * (feet - horizon), FEWEST_ROWS).astype(sums.dtype)
+    return sums[1:] - sums[np.maximum(feet - rows, 0)] == rows[:, None]
 
 
 def _lowest(mask: Array) -> Array:
     """The lower edge of each column's lowest true cell; zero where there is none."""
-    return np.where(mask.any(axis=0), len(mask) - mask[::-1].argmax(axis=0), 0)
+    lower_edges = np.arange(1, len(mask) + 1, dtype=np.int16)
+    return (mask * lower_edges[:, None]).max(axis=0)
 
 
 def _crossing(probability: Array, first: Array) -> Array:

@@ -82,7 +82,7 @@ def _range_max(road: RoadMap, camera: Camera) -> float:
     under_top = mount.pitch + math.atan((margin - lens.cy) / lens.fy)
     drop = max(1 / FARTHEST, margin / lens.fy, math.tan(min(under_top, math.pi / 2)))
     heights = 1 / drop
-    if heights > 2 * RANGE_STEP:
+    if heights > 5 * RANGE_STEP:
         heights = RANGE_STEP * math.floor(heights / RANGE_STEP + 1e-6)
     return max(mount.x, 0.0) + heights * mount.height
 

@@ -75,7 +75,7 @@ class Conflict:
         share = HIDDEN_DISTANCE_DOUBT if seen.is_behind_another else DISTANCE_DOUBT
         doubt = math.hypot(middle.doubt, share * (place.ground_point[1] * cos - place.distance * sin))
         if self.stands_in_path and self.in_path and not is_oncoming:
-            reach += HYSTERESIS * width
+            reach = max(reach - doubt / 2, ALWAYS_IN * width) + HYSTERESIS * width
         elif doubt > width * (MOST_ONCOMING_DOUBT if is_oncoming else MOST_DOUBT):
             reach = -math.inf
         else:

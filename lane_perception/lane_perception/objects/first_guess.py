@@ -23,14 +23,14 @@ class Guess(NamedTuple):
     distance: float
     """Along x, from the camera to the nearest face."""
     scale: float
-    """Its size over that of its kind."""
+    """Exactly one, unless the ground contact shows that it is not of its kind's size."""
     height_spread: float
     width: float
     width_spread: float
 
 
 def first_guess(seen: Sighting, build: Build, camera_height: float, heading: float) -> Guess:
-    flank = build.length * abs(seen.flank(heading))
+    flank = build.flank_length * abs(seen.flank(heading))
     by_height = build.height / (seen.bottom - seen.top)
     by_width = (build.width + flank) / (seen.left - seen.right)
     # What is partly hidden looks smaller, and so further off, than it is.

@@ -17,10 +17,17 @@ class OwnMotion:
         self.speed = self.yaw_rate = self.speed_stddev = self.acceleration = 0.0
         self.speed_change = 0.0
         """Since the frame before, less the noise that would pass into every closing speed."""
+        self.unmodelled_pitching = 0.0
+        """Radians by which the camera has turned down since the frame before, and its mount has not."""
+        self._pitch: float | None = None
         self._smooth_speed = self._pitch_change = 0.0
 
-    def update(self, movement: Movement, elapsed: float) -> None:
+    def update(self, movement: Movement, camera: Camera | None, elapsed: float) -> None:
         motion, self._pitch_change = movement.motion, movement.pitch_change or 0.0
+        earlier, self._pitch = self._pitch, camera.mount.pitch if camera else None
+        self.unmodelled_pitching = 0.0
+        if movement.pitch_change is not None and earlier is not None and self._pitch is not None:
+            self.unmodelled_pitching = movement.pitch_change - (self._pitch - earlier)
         if motion.valid and self.valid:
             gain = 1.0 if motion.source == "odometry" else -math.expm1(-elapsed / CAMERA_SPEED_SMOOTHING_S)
             self.speed_change = gain * (motion.speed - self._smooth_speed)

@@ -74,7 +74,9 @@ class RoadUsers:
         return Traffic(
             [self._report(track, size, own) for track in reported],
             [self._face(track) for track in reported if not track.unseen_for or track.in_path],
-            self._warning.update(((one.place, one.conflict) for one in in_path), own, elapsed),
+            self._warning.update(
+                ((one.place, one.conflict) for one in in_path if not one.seen.is_behind_another), own, elapsed
+            ),
             min((one.conflict.along for one in in_path if one.conflict.stands_in_path), default=np.inf),
         )
 
@@ -97,12 +99,14 @@ class RoadUsers:
             if known and seen:
                 known.seen = seen
                 known.place.correct(seen, camera.mount, known.conflict.heading, elapsed)
+                if build.is_vehicle and not (known.conflict.in_path or seen.is_alongside):
+                    known.place.assume_parked(own, elapsed)
                 if known.place.is_lost or (known.place.build != build and track.seen_for < KIND_SETTLED_S):
                     known.place = PlaceFilter(seen, build, camera.mount, own, known.conflict.heading)
             elif seen:
                 # How much of its flank shows depends on the road's heading there, and so on its place.
                 rough = PlaceFilter(seen, build, camera.mount, own, 0.0)
-                (on_path,) = path.locate(np.array([rough.ground_point]))
+                (on_path,) = path.locate(np.array([_middle(rough)]))
                 place = PlaceFilter(seen, build, camera.mount, own, on_path.heading)
                 known = Located(place, Conflict(self._vehicle), seen)
             if known and (seen or track.unseen_for):
@@ -112,8 +116,7 @@ class RoadUsers:
     def _judge(self, tracks: list[BoxTrack], path: Path, own: OwnMotion, elapsed: float) -> None:
         located = list(self._located.values())
         if located:
-            middles = np.array([one.place.ground_point for one in located])
-            middles[:, 0] += [one.place.length / 2 for one in located]
+            middles = np.array([_middle(one.place) for one in located])
             for one, middle in zip(located, path.locate(middles), strict=True):
                 one.conflict.update(one.place, one.seen, middle, own, elapsed, self._is_first_frame)
         for track in tracks:
@@ -145,10 +148,15 @@ class RoadUsers:
         if located is None:
             return Face((left, top, right, bottom))
         place, seen = located.place, located.seen
-        flank = place.length * seen.flank(located.conflict.heading) / place.distance
+        flank = place.scale * place.build.flank_length * seen.flank(located.conflict.heading) / place.distance
         share = min(abs(flank) / (seen.left - seen.right), 1.0)
         if flank > 0:
             right -= share * (right - left)
         else:
             left += share * (right - left)
         return Face((left, top, right, bottom), place.ground_point, place.width)
+
+
+def _middle(place: PlaceFilter) -> tuple[float, float]:
+    x, y = place.ground_point
+    return x + place.length / 2, y

@@ -12,7 +12,8 @@ REACTION_S, BRAKING_REACTION_S = 0.9, 0.3
 BRAKING_M_S2, HARD_BRAKING_M_S2, RELEASE_M_S2 = 1.0, 5.0, 3.0
 LEAST_CLOSING_M_S = 2.0
 """Creeping up in a queue is not warned of."""
-PERSISTENCE_S = 0.15
+PERSISTENCE_S = 0.12
+BRAKING_NOISE_M_S2 = 1.0
 
 
 class CollisionWarning:
@@ -42,12 +43,11 @@ def needed_braking(gap: float, closing: float, speed: float, braking: float, rea
 
 
 def _needed_for(place: PlaceFilter, conflict: Conflict, own: OwnMotion) -> float:
-    """Each estimate is taken one standard deviation toward the harmless."""
+    """Each estimate is taken toward the harmless by as much as its noise."""
     closing = conflict.closing_speed - place.velocity_stddev[0]
     if not conflict.speed_is_known or closing < LEAST_CLOSING_M_S * min(place.scale, 1.0):
         return 0.0
-    acceleration, stddev = place.acceleration
     speed = max(own.speed - closing, 0.0) if own.valid else math.inf
-    braking = max(-acceleration - stddev, 0.0) if speed else 0.0
+    braking = max(-place.acceleration - BRAKING_NOISE_M_S2, 0.0) if speed else 0.0
     reaction = BRAKING_REACTION_S if own.acceleration < -BRAKING_M_S2 else REACTION_S
     return needed_braking(conflict.gap, closing, speed, braking, reaction)
