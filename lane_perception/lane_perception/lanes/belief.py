@@ -12,7 +12,7 @@ import numpy as np
 from lane_core.arrays import Array
 from lane_core.motion.estimate import Motion
 from lane_perception.lanes.first_guess import Circles
-from lane_perception.lanes.shape import KNOT_SPACING_M, KNOTS, Knots, LaneShape
+from lane_perception.lanes.shape import KNOT_SPACING_M, KNOTS, Knots, LaneShape, knots_at
 
 # The state: the camera's pitch beyond its mount's, the boundaries' distances to the left, and the shape.
 TILT, LEFT, RIGHT, DIRECTION = range(4)
@@ -21,11 +21,12 @@ SIZE = 4 + KNOTS
 
 # Standard deviations before anything is seen.
 FIRST_SIDE_M, FIRST_DIRECTION_RAD, FIRST_CURVATURE_PER_M = 3.0, 0.5, 0.04
+UNSEEN_KNOTS = 3
 # From one knot to the next, curvature changes by this much, and by this share of itself.
 CURVATURE_STEP_PER_M, CURVATURE_STEP_SHARE = 5e-4, 0.1
 SHARP_STEP_PER_M = 0.012
 """The same, where a tight bend begins or ends."""
-FORGOTTEN_STEPS = 0.3
+FORGOTTEN_STEPS = 0.5
 """Knots drift by this many steps for each one passed, since the detector's errors repeat."""
 # Standard deviations that grow with the root of the metres driven.
 WIDTH_DRIFT_M, SIDEWAYS_DRIFT_M = 0.02, 0.004
@@ -63,11 +64,16 @@ class Belief:
         covariance[:4, :4] = np.diag(first**2)
         wander = _curvature_step(max(abs(guess.curvature), sharpest), scale) ** 2 * _random_walk(0)
         covariance[CURVATURES, CURVATURES] = (FIRST_CURVATURE_PER_M / scale) ** 2 + wander
+        # The vehicle may be at the end of a bend, and see only the straight beyond it.
+        unseen = max(sharpest - abs(guess.curvature), 0.0) * np.maximum(
+            1 - np.arange(KNOTS) / UNSEEN_KNOTS, 0
+        )
+        covariance[CURVATURES, CURVATURES] += np.outer(unseen, unseen)
         return cls(mean, covariance, scale)
 
     @cached_property
     def knots(self) -> Knots:
-        return Knots(KNOT_SPACING_M * self.scale, self.behind)
+        return knots_at(KNOT_SPACING_M * self.scale, self.behind)
 
     @cached_property
     def shape(self) -> LaneShape:
@@ -84,6 +90,11 @@ class Belief:
     def centre(self) -> float:
         """Metres to the left."""
         return float(self.mean[LEFT] + self.mean[RIGHT]) / 2
+
+    @property
+    def curvature(self) -> float:
+        """Of the curve through the vehicle, at the vehicle."""
+        return float(self.knots.weights[0] @ self.mean[CURVATURES])
 
     def stddev(self, indices: int | slice, weights: Array | float = 1.0) -> float:
         """Of a weighted sum of these entries."""
@@ -103,7 +114,7 @@ class Belief:
         sideways = math.hypot(motion.speed * yaw_stddev, motion.yaw_rate * UNKNOWN_OVERHANG_M * self.scale)
         noise[SIDES, SIDES] = sideways**2 * lasting + SIDEWAYS_DRIFT_M**2 * self.scale * abs(distance)
         noise[SIDES, SIDES] += self._width_drift(distance)
-        curvature = float(self.shape.curvatures[0])
+        curvature = self.curvature
         turning = math.hypot(motion.yaw_rate_stddev, LEAST_YAW_RATE_STDDEV, curvature * motion.speed_stddev)
         noise[DIRECTION, DIRECTION] = turning**2 * lasting
         drift = FORGOTTEN_STEPS * _curvature_step(curvature, self.scale)
@@ -113,7 +124,7 @@ class Belief:
     @property
     def likely_motion(self) -> Motion:
         """For when it is unknown: along the lane at an ordinary speed, or at what this bend allows."""
-        curvature = float(self.shape.curvatures[0])
+        curvature = self.curvature
         slowness = math.sqrt(abs(curvature) * self.scale / BLIND_CORNERING_M_S2 + 1 / BLIND_SPEED_M_S**2)
         return Motion(speed=self.scale / slowness, yaw_rate=curvature * self.scale / slowness)
 

@@ -15,6 +15,8 @@ from lane_perception.lanes.sightings import FEWEST_RAYS, Sighting, from_camera, 
 
 # The detector's errors, as fractions of the image's width: of each point, and of a whole line.
 POINT_ERROR, LINE_ERROR = 0.002, 0.0015
+DOUBLING_TURN_RAD = 0.18
+"""It draws tight bends too straight: its errors double where the lane has turned by this much."""
 LINE_OFFSET_HEIGHTS = 0.02
 """Where in its paint a line is drawn."""
 NEIGHBOUR_ERROR = 2.0
@@ -95,7 +97,8 @@ def _linearise(
     """Each point's distance left of its line, that distance's Jacobian and covariance, and its station."""
     mount, lens, height = camera.mount, camera.intrinsics, camera.mount.height
     seen = from_camera(np.concatenate([line.sighting.rays for line in lines]), height, state[TILT])
-    points, shape = seen + complex(mount.x, mount.y), belief.shape_of(state)
+    points = seen + complex(mount.x, mount.y)
+    shape = belief.shape if state is belief.mean else belief.shape_of(state)
     samples, residuals = shape.locate(points)
 
     def leftward(shifts: Array) -> Array:
@@ -109,7 +112,7 @@ def _linearise(
     jacobian[:, TILT] = -by_pitch
     jacobian[:, DIRECTION:] = shape.swing(points, samples)
 
-    radians_per_width = lens.width / lens.fx
+    radians_per_width = lens.width / lens.fx * (1 + shape.turns[samples] / DOUBLING_TURN_RAD)
     variances = (POINT_ERROR * radians_per_width) ** 2 * (by_azimuth**2 + by_pitch**2)
     by_hill = by_pitch * np.abs(seen) / 2
     common = np.array([by_roll * ROLL_RAD, by_hill * HILL_PER_M / belief.scale])
@@ -122,7 +125,7 @@ def _linearise(
             residuals[span] -= state[line.side]
             jacobian[span, line.side] = 1
             worse, offset = 1.0, LINE_OFFSET_HEIGHTS
-        slants = LINE_ERROR * radians_per_width * np.array([by_azimuth[span], by_pitch[span]])
+        slants = LINE_ERROR * radians_per_width[span] * np.array([by_azimuth[span], by_pitch[span]])
         noise[span, span] += (
             worse**2 * (np.diag(variances[span]) + slants.T @ slants) + (offset * height) ** 2
         )

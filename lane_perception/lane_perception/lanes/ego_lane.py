@@ -162,7 +162,7 @@ class EgoLane:
     def _without_peeling_line(self, belief: Belief) -> Belief:
         watch = self._peel_watch
         if len(self.measured) == 2:
-            watch.see_both_sides(belief.width, self.line(0))
+            watch.see_both_sides(belief.width, self.line(0), belief.curvature)
             if watch.peeled is not None:
                 del self.measured[watch.peeled]
                 return belief.without_pull_of(watch.peeled, watch.usual_width)
@@ -179,10 +179,13 @@ class EgoLane:
 
 def _assigned(belief: Belief, sightings: Sequence[Sighting], mount: Mount, peeled: int | None) -> list[Line]:
     """The lines that lie where the lane's boundaries are expected, and the next lanes'."""
-    laterals = np.zeros(len(sightings))
-    for index, sighting in enumerate(sightings):
-        points = on_ground(sighting.rays, mount, belief.mean[TILT])
-        laterals[index] = np.average(belief.shape.locate(points).lateral, weights=np.abs(points) ** -2)
+    if not sightings:
+        return []
+    points = on_ground(np.concatenate([sighting.rays for sighting in sightings]), mount, belief.mean[TILT])
+    starts = np.cumsum([0] + [len(sighting.rays) for sighting in sightings[:-1]])
+    weights = np.abs(points) ** -2  # Near points are the surer.
+    laterals = np.add.reduceat(belief.shape.locate(points).lateral * weights, starts)
+    laterals /= np.add.reduceat(weights, starts)
     gates = np.array([2 if side == peeled else 1 for side in (LEFT, RIGHT)]) * GATE_WIDTHS * belief.width
     sides = cheapest_pairs(np.abs(laterals[:, None] - belief.mean[SIDES]) / gates)
     lanes_aside = np.abs(laterals - belief.centre) / belief.width

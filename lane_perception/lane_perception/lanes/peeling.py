@@ -15,9 +15,11 @@ from lane_perception.lanes.belief import LEFT, RIGHT
 
 # Shares of the width: by how much it changes when a line has left, and within how much it is steady.
 CHANGED, STEADY = 0.045, 0.025
+DOUBLING_BEND = 0.15
+"""Radians a lane width. In a bend this tight, the width is only half as exact."""
 # The rest are lane widths along the road.
 USUAL_WIDTH_LAG = 12.0
-STEADY_STRETCH = 6.0
+STEADY_STRETCH = 8.0
 BEHIND, KINK, AHEAD = -8.0, -1.3, 5.5
 """The stretch in which the kink is sought, and about where it lies once the width has changed."""
 SAMPLE_SPACING = 0.25
@@ -39,12 +41,12 @@ class PeelWatch:
         trail = travel.to_vehicle(self._trail)
         self._trail = trail[np.hypot(*trail.T) < -BEHIND * self.usual_width]
 
-    def see_both_sides(self, width: float, centre_line: Points) -> None:
+    def see_both_sides(self, width: float, centre_line: Points, curvature: float) -> None:
         usual = self.usual_width
         self._other_widths.clear()
         if not len(self._trail) or np.hypot(*(self._trail[-1] - centre_line[0])) > SAMPLE_SPACING * usual:
             self._trail = np.vstack([self._trail, centre_line[0]])
-        if abs(width - usual) < CHANGED * usual:
+        if abs(width - usual) < CHANGED * usual * (1 + abs(curvature) * usual / DOUBLING_BEND):
             self.usual_width += (width - usual) * min(self._last_step / (USUAL_WIDTH_LAG * usual), 1.0)
         elif self._trail[0, 0] > 2 * KINK * usual:  # The lane is too new for its first width to be the truer.
             self.usual_width = width
@@ -66,10 +68,10 @@ class PeelWatch:
             widths.append((self._distance, width))
         if self._distance - widths[0][0] < stretch:
             return False
-        earlier, later = (float(np.median(half[:, 1])) for half in np.array_split(np.array(widths), 2))
+        low, middle, high = np.percentile([width for _, width in widths], [15, 50, 85]).tolist()
         while self._distance - widths[0][0] > stretch:
             widths.popleft()
-        if abs(later - earlier) > STEADY * self.usual_width:
+        if high - low > 2 * STEADY * self.usual_width:
             return False
-        self.usual_width, self.peeled = later, None
+        self.usual_width, self.peeled = middle, None
         return True

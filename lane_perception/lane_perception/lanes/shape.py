@@ -4,6 +4,7 @@ Curvature is linear between knots, as on a road built of straights, arcs and clo
 they are on the ground, so what was seen of a bend ahead is still known when the vehicle gets there.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,12 @@ class Knots:
         self.turns = integrate(self.weights, self.step)
 
 
+@lru_cache(maxsize=4)
+def knots_at(spacing: float, behind: float) -> Knots:
+    """The several beliefs of one frame share their knots."""
+    return Knots(spacing, behind)
+
+
 class Location(NamedTuple):
     """Of some points, beside the curve."""
 
@@ -46,7 +53,10 @@ class LaneShape:
     def __init__(self, knots: Knots, direction: float, curvatures: Array) -> None:
         self.knots = knots
         self.curvatures = knots.weights @ curvatures
-        self.tangents = np.exp(1j * (direction + knots.turns @ curvatures))
+        turns = knots.turns @ curvatures
+        self.turns = np.abs(turns)
+        """Radians by which the lane has turned at each sample."""
+        self.tangents = np.exp(1j * (direction + turns))
         self.points = integrate(self.tangents, knots.step)
 
     def locate(self, points: Array) -> Location:

@@ -28,19 +28,25 @@ class Sighting:
 
 def sightings_of(boundaries: Sequence[Points], camera: Camera, tilt: float, scale: float) -> list[Sighting]:
     """Of each boundary that has enough in range, rays whose distances grow by equal factors."""
+    if not boundaries:
+        return []
     height = camera.mount.height
-    farthest = min(RANGE_HEIGHTS * height, LONGEST_M * scale)
-    sightings = []
+    all_rays = camera.rays(np.concatenate(boundaries))
+    distances = np.abs(from_camera(all_rays, height, tilt))
+    in_range, all_logs = (
+        distances < min(RANGE_HEIGHTS * height, LONGEST_M * scale),
+        np.log(distances + height),
+    )
+    sightings, start = [], 0
     for index, pixels in enumerate(boundaries):
-        rays = camera.rays(pixels)
-        distances = np.abs(from_camera(rays, height, tilt))
-        in_range = distances < farthest
-        if in_range.any():
-            logs = np.log(distances[in_range] + height)
-            wanted = logs.min() + np.ptp(logs) * EVEN_SHARES
-            chosen = np.unique(np.abs(logs - wanted[:, None]).argmin(axis=1))
+        usable = start + np.flatnonzero(in_range[start : start + len(pixels)])
+        start += len(pixels)
+        if len(usable) >= FEWEST_RAYS:
+            logs = all_logs[usable]
+            wanted = logs[0] + (logs.max() - logs[0]) * EVEN_SHARES
+            chosen = sorted(set(np.abs(logs - wanted[:, None]).argmin(axis=1).tolist()))
             if len(chosen) >= FEWEST_RAYS:
-                sightings.append(Sighting(index, rays[in_range][chosen]))
+                sightings.append(Sighting(index, all_rays[usable[chosen]]))
     return sightings
 
 

@@ -9,14 +9,14 @@ MAX_HEADING_RAD = math.radians(40)
 # Errors that repeat in every frame, which no filter can average out: of the offset in lane widths, of the
 # heading, and of the curvature in itself and as a share.
 OFFSET_FLOOR_WIDTHS, HEADING_FLOOR_RAD = 0.008, math.radians(0.15)
-CURVATURE_FLOOR_PER_M, CURVATURE_FLOOR_SHARE = 2e-4, 0.03
+CURVATURE_FLOOR_PER_M, CURVATURE_FLOOR_SHARE = 2e-4, 0.06
 # The state is not valid beyond these standard deviations, less what comes from the mount's yaw.
 WORST_OFFSET_WIDTHS, WORST_HEADING_RAD = 0.04, math.radians(1.7)
 
 
 def lane_state(belief: Belief, age: float, yaw_stddev: float, camera_x: float) -> LaneState:
     width, centre, heading = belief.width, belief.centre, -float(belief.mean[DIRECTION])
-    own_curvature = float(belief.shape.curvatures[0])
+    own_curvature = belief.curvature
     if abs(heading) > MAX_HEADING_RAD or abs(own_curvature * centre) > 0.5:
         return LaneState(age=age, problem="the lane does not run along the vehicle")
     offset_stddev = math.hypot(belief.stddev(SIDES, 0.5), OFFSET_FLOOR_WIDTHS * width)
