@@ -55,7 +55,8 @@ class SimulatorNode(WorldNode[SimulatorSettings]):
         odometry = odometry_message(vehicle.pose, vehicle.speed, vehicle.yaw_rate, time)
         self._odometry.publish(odometry)
         self.on_odometry(odometry)  # First, so that it is there when the frame arrives.
-        self._camera.publish(self._renderer.render(self.scenario.world, vehicle.pose, self._frames), time)
+        world = self.scenario.traffic.world_at(self.scenario.world, self.traffic_time(time), vehicle.pose)
+        self._camera.publish(self._renderer.render(world, vehicle.pose, self._frames), time)
 
     def _advance(self) -> None:
         previous, self._time = self._time, self._now()

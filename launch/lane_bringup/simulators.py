@@ -42,6 +42,9 @@ class OwnWorld(Simulated):
         0.0, ge=0, description="Drive this long, then report the cross-track error and end."
     )
     report: str = Field("", description="A new JSON file for that report.")
+    traffic: Literal["none", "ordinary", "stop_and_go"] = Field(
+        "none", description="Road users. stop_and_go is one car ahead that stops and moves off again."
+    )
     odometry: bool = Field(True, description="Publish odom. Without it, the motion comes from the camera.")
 
     def world_parameters(self) -> dict[str, Any]:
@@ -50,6 +53,8 @@ class OwnWorld(Simulated):
             world = "taxiway"
         report = str(Path(self.report).expanduser().absolute()) if self.report else ""
         parameters = self._given(world=world, seed=self.seed, seconds=self.seconds, report=report)
+        if self.traffic != "none":
+            parameters["traffic"] = self.traffic
         return parameters if self.odometry else parameters | {"odometry": False}
 
     def command_remappings(self) -> dict[str, str]:
@@ -88,13 +93,15 @@ class Gazebo(OwnWorld):
     """Drive in Gazebo."""
 
     bridge: Literal["auto", "ros_gz", "laneway"] = Field(
-        "auto", description="auto is ros_gz_bridge if that is installed and was built for this Gazebo."
+        "auto", description="auto is ros_gz_bridge if that was built for this Gazebo and there is no traffic."
     )
     gui: bool = Field(False, description="Open Gazebo's window.")
     use_sim_time: bool = Field(True, description="Take the time from Gazebo.")
 
     def programs(self) -> list[Program]:
-        own_bridge = not _ros_gz_bridge_fits() if self.bridge == "auto" else self.bridge == "laneway"
+        own_bridge = self.bridge == "laneway"
+        if self.bridge == "auto":
+            own_bridge = self.traffic != "none" or not _ros_gz_bridge_fits()
         parameters = self.world_parameters() | self._given(gui=self.gui) | {"own_bridge": own_bridge}
         simulation = [
             self.node(

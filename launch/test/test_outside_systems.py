@@ -136,6 +136,15 @@ def test_the_bridge_is_paired_with_the_gazebo_of_its_own_distribution(jazzy, var
     assert "gazebo_bridge" in programs(Gazebo())
 
 
+def test_traffic_takes_our_own_bridge_and_odometry_can_be_turned_off(jazzy):
+    install_gz(jazzy[0], "sim", "8.10.0")
+    assert not {"traffic", "odometry"} & programs(Gazebo())["gazebo"].what.parameters.keys()
+    started = programs(Gazebo(traffic="ordinary", odometry=False))
+    wanted = {"traffic": "ordinary", "odometry": False, "own_bridge": True}
+    assert wanted.items() <= started["gazebo"].what.parameters.items()
+    assert "gazebo_bridge" not in started
+
+
 def test_our_carla_vehicle_has_the_camera_that_the_launch_assumes():
     vehicle = json.loads((CONFIG / "carla_stack.json").read_text())
     (sensor,) = vehicle["sensors"]

@@ -46,7 +46,8 @@ class Gazebo:
                     return gazebo
         where = f"in {prefix}" if prefix else "installed"
         raise LanewayError(
-            f"`gz sim` is not {where}: install ros_gz_sim, run `make test-gazebo`, or set {PREFIX_VARIABLE}"
+            f"Gazebo is not {where} (no `gz sim`): install ros_gz_sim, run `make test-gazebo`, "
+            f"or set {PREFIX_VARIABLE}"
         )
 
     @property

@@ -25,7 +25,7 @@ BOX_FACES = np.array(
 
 
 def coloured_quads(world: World) -> Iterator[tuple[Color, Array]]:
-    """Colours with their N × 4 × 3 quads. Textures and faint stains have no counterpart here."""
+    """Colours with their N × 4 × 3 quads. Wear and faint stains have no counterpart here."""
     for layer, surface in enumerate(world.surfaces, start=1):
         if len(surface.quads) and surface.material.opacity >= 0.5:
             quads = np.dstack([surface.quads, np.full(surface.quads.shape[:2], layer * LAYER_M)])
@@ -40,17 +40,21 @@ def coloured_quads(world: World) -> Iterator[tuple[Color, Array]]:
         yield tuple(alike[:, 7:].mean(axis=0).tolist()), _box_quads(alike)
 
 
-def write_mesh(path: Path, quads: Array) -> None:
-    """As a Wavefront OBJ file, with a normal for each face."""
+def write_mesh(path: Path, quads: Array, tile: float | None = None) -> None:
+    """As a Wavefront OBJ file, with a normal for each face. A texture would repeat every `tile` metres."""
     areas = _areas(quads)
     sizes = np.linalg.norm(areas, axis=1)
     visible = sizes > 1e-9
     corners = np.arange(1, 4 * visible.sum() + 1).reshape(-1, 4)
-    faces = np.dstack([corners, (corners + 3) // 4]).reshape(-1, 8)
+    normals = (corners + 3) // 4
     with path.open("w") as file:
         np.savetxt(file, quads[visible].reshape(-1, 3), "v %.3f %.3f %.4f")
         np.savetxt(file, areas[visible] / sizes[visible, None], "vn %.3f %.3f %.3f")
-        np.savetxt(file, faces, "f" + " %d//%d" * 4)
+        if tile:
+            np.savetxt(file, quads[visible].reshape(-1, 3)[:, :2] / tile, "vt %.5f %.5f")
+            np.savetxt(file, np.dstack([corners, corners, normals]).reshape(-1, 12), "f" + " %d/%d/%d" * 4)
+        else:
+            np.savetxt(file, np.dstack([corners, normals]).reshape(-1, 8), "f" + " %d//%d" * 4)
 
 
 def _areas(quads: Array) -> Array:

@@ -3,6 +3,7 @@
 Arguments: the descriptor of a socket to `Stepper`, and the number of physics steps in a frame.
 """
 
+import math
 import os
 import queue
 import sys
@@ -12,7 +13,7 @@ from importlib.util import find_spec
 from multiprocessing.connection import Connection
 from typing import Any
 
-CONTROL = "/world/laneway/control"
+CONTROL, SET_POSES = "/world/laneway/control", "/world/laneway/set_pose_vector"
 WARM_UP_S = 1.0
 BINDINGS = {"gz.transport": "gz.msgs", "gz.transport14": "gz.msgs11", "gz.transport13": "gz.msgs10"}
 """Of Jetty, Ionic and Harmonic: the modules' names held their versions before Jetty."""
@@ -22,6 +23,7 @@ Node = import_module(transport).Node
 Boolean = import_module(f"{BINDINGS[transport]}.boolean_pb2").Boolean
 Image = import_module(f"{BINDINGS[transport]}.image_pb2").Image
 Odometry = import_module(f"{BINDINGS[transport]}.odometry_pb2").Odometry
+Poses = import_module(f"{BINDINGS[transport]}.pose_v_pb2").Pose_V
 Twist = import_module(f"{BINDINGS[transport]}.twist_pb2").Twist
 WorldControl = import_module(f"{BINDINGS[transport]}.world_control_pb2").WorldControl
 
@@ -31,6 +33,9 @@ class Relay:
         self._node, self._steps = Node(), steps
         self._commands = self._node.advertise("/cmd_vel", Twist)
         while not (self._request(0, timeout_ms=1000) and self._commands.has_connections()):
+            time.sleep(0.1)
+        # A request that cannot wait for its answer is lost unless the service has been found before.
+        while not self._node.request(SET_POSES, Poses(), Poses, Boolean, 1000)[0]:
             time.sleep(0.1)
         self._images: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._poses: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -42,7 +47,9 @@ class Relay:
             self._step()
             time.sleep(WARM_UP_S)
 
-    def frame(self, speed: float, yaw_rate: float, period: float) -> tuple[Any, ...]:
+    def frame(self, speed: float, yaw_rate: float, period: float, placements: list[Any]) -> tuple[Any, ...]:
+        if placements:
+            self._place(placements)
         twist = Twist()
         twist.linear.x, twist.angular.z = speed, yaw_rate
         self._commands.publish(twist)
@@ -52,6 +59,13 @@ class Relay:
         odometry = _first_at(now - period / 2, self._poses)
         position, turn, motion = odometry.pose.position, odometry.pose.orientation, odometry.twist
         return now, image.data, position.x, position.y, turn.z, turn.w, motion.linear.x, motion.angular.z
+
+    def _place(self, placements: list[Any]) -> None:
+        poses = Poses()
+        for name, x, y, z, yaw in placements:
+            turn = {"z": math.sin(yaw / 2), "w": math.cos(yaw / 2)}
+            poses.pose.add(name=name, position={"x": x, "y": y, "z": z}, orientation=turn)
+        self._node.request(SET_POSES, poses, Poses, Boolean, 1)  # Like a step, it gets no answer.
 
     def _step(self) -> None:
         # The bindings hold the GIL during a request, so its answer queues behind any subscriber's callback

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
@@ -16,6 +16,7 @@ from lane_core.errors import LanewayError
 from lane_core.pose import Pose
 from lane_sim.gazebo.export import PHYSICS_RATE_HZ
 from lane_sim.gazebo.installation import Gazebo
+from lane_sim.gazebo.stand_ins import Placement
 
 FRAME_DEADLINE_S = 180.0
 """The first frame waits for Gazebo to start and to compile its shaders."""
@@ -34,10 +35,11 @@ class Stepper:
         self._relay, self._size, self._period = relay, size, 1 / frame_rate
         self._asked_at = math.inf
 
-    def ask(self, speed: float, yaw_rate: float) -> None:
-        """Start simulating one frame under this command."""
+    def ask(self, speed: float, yaw_rate: float, placements: Sequence[Placement] = ()) -> None:
+        """Start simulating one frame under this command, with the road users in these places."""
+        plain = [tuple(placement) for placement in placements]  # The relay cannot import our types.
         self._asked_at = time.monotonic()
-        self._talk(lambda: self._relay.send((speed, yaw_rate, self._period)))
+        self._talk(lambda: self._relay.send((speed, yaw_rate, self._period, plain)))
 
     def answer(self, timeout: float) -> Snapshot | None:
         """The frame that was asked for, or None if it takes longer."""

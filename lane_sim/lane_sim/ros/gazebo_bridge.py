@@ -14,6 +14,7 @@ from rosgraph_msgs.msg import Clock
 
 from lane_core.ros.messages import seconds, to_stamp
 from lane_msgs.msg import SteeringCommand
+from lane_sim.gazebo.stand_ins import Placement, StandIns
 from lane_sim.gazebo.stepper import Stepper
 from lane_sim.ros.publishers import TRUE_ODOMETRY_TOPIC, CameraPublisher, odometry_message
 from lane_sim.ros.world_node import WorldNode
@@ -29,6 +30,7 @@ class Bridge:
         self._camera = CameraPublisher(node, node.scenario.camera.intrinsics)
         self._clock = node.keep(node.create_publisher(Clock, "/clock", 1))
         self._odometry = node.keep(node.create_publisher(Odometry, TRUE_ODOMETRY_TOPIC, 10))
+        self._stand_ins = StandIns(node.scenario.traffic.users)
         self._command = 0.0, 0.0
         self._stamp, self._asked_at, self._wait_until = 0.0, -math.inf, -math.inf
         self._engaged = self._answered = self._simulating = False
@@ -54,7 +56,7 @@ class Bridge:
                 return
             if self._wait_until > -math.inf:  # Nobody answered, so the next frame does not wait.
                 self._engaged = False
-            self._stepper.ask(*self._command)
+            self._stepper.ask(*self._command, self._placements())
             self._simulating, self._asked_at = True, time.monotonic()
             self._pace.reset()
         if snapshot := self._stepper.answer(LONGEST_BLOCK_S):
@@ -65,3 +67,9 @@ class Bridge:
             self._odometry.publish(odometry)
             self._node.on_odometry(odometry)  # First, so that it is there when the frame arrives.
             self._camera.publish(snapshot.image, snapshot.time)
+
+    def _placements(self) -> list[Placement]:
+        """Of the road users in the coming frame."""
+        node = self._node
+        actors = node.scenario.traffic.actors(node.traffic_time(self._stamp + self._period), node.pose)
+        return self._stand_ins.placements(actors, node.pose)
