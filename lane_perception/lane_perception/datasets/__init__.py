@@ -7,6 +7,7 @@ from typing import Literal
 from lane_core.errors import LanewayError
 from lane_perception.datasets.benchmarks import read_culane, read_curvelanes, read_tusimple
 from lane_perception.datasets.coco import read_coco
+from lane_perception.datasets.drawn.corrections import read_corrections
 from lane_perception.datasets.native import LABELS, read_native
 from lane_perception.datasets.sample import Sample, numbered_lines
 
@@ -24,11 +25,14 @@ def open_dataset(path: Path, split: Split) -> Dataset:
     """A dataset's folder, from which `split` is taken, or one of its label or list files."""
     if not path.exists():
         raise LanewayError(f"{path} does not exist")
-    parts = [read_labels(part) for part in (_parts(path, split) if path.is_dir() else [path])]
+    files = _parts(path, split) if path.is_dir() else [path]
+    drawn = read_corrections(path, files)
+    parts = [("drawn", drawn)] if drawn else [read_labels(part) for part in files]
     samples = [sample for _, found in parts for sample in found]
     if not samples:
         raise LanewayError(
-            f"{path} holds no {split} labels: expected TuSimple, CULane, CurveLanes, COCO or {LABELS}"
+            f"{path} holds no {split} labels: "
+            f"expected TuSimple, CULane, CurveLanes, COCO, CVAT, LabelMe or {LABELS}"
         )
     missing = [sample.image for sample in samples if not sample.image.is_file()]
     if missing:
