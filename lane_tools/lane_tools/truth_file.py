@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ValidationError, field_validator
@@ -52,10 +52,15 @@ class _Steering(_Finite):
 
 class _RoadUser(_Finite):
     id: int
-    kind: str
+    kind: Literal["car", "truck", "bus", "person", "cyclist", "other"]
     box: tuple[float, float, float, float] | None = None
     ground_point: tuple[float, float] | None = None
     clear: bool | None = None
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _in_any_case(cls, kind: Any) -> Any:
+        return kind.strip().lower() if isinstance(kind, str) else kind
 
     @field_validator("box", "ground_point", mode="before")
     @classmethod

@@ -220,7 +220,8 @@ def test_a_truth_files_lines_go_by_their_stamps_or_in_order(tmp_path):
         ('{"speed": NaN}', "finite"),
         ('{"speed": 1', "JSON"),
         ('{"stamp": 0}', "before"),
-        ('{"objects": [{"id": 1, "kind": "car", "box": [1, 2]}]}', "objects 0 box"),
+        ('{"objects": [{"id": 1, "kind": "Car", "box": [1, 2]}]}', "objects 0 box"),
+        ('{"objects": [{"id": 1, "kind": "van"}]}', "kind.*'car', 'truck'"),
     ],
 )
 def test_a_bad_line_of_truth_is_named_before_the_run(tmp_path, line, cause):

@@ -18,6 +18,8 @@ from lane_tools.scoring.motion import driven_path
 
 TEMPLATE = Path(__file__).with_name("report.html.jinja")
 PLOT_COLUMNS, MOST_DOTS = 1000, 100
+WARM_UP_FRAMES = 2
+"""Their latency includes loading and compiling. It takes two to measure any motion."""
 OURS, TRUE, BAD, WARNING = "#1f6fd0", "#222222", "#d03a2f", "#e0a020"
 WARNINGS = {"lateral_offset": "departure_warning", "road_users": "collision_warning"}
 """The plot that each is shown in."""
@@ -49,7 +51,7 @@ def _plots(series: Series, worst: list[BadFrame]) -> bytes:
         if f"true_{name}" in series:
             _plot(axes, times, series[f"true_{name}"], TRUE, "truth")
         if name in series:
-            shown = slice(1 if name == "latency" else 0, None)  # The first frame's includes warming up.
+            shown = slice(WARM_UP_FRAMES if name == "latency" else 0, None)
             _plot(axes, times[shown], series[name][shown], OURS, "estimate")
         for frame in worst:
             axes.axvline(frame.time, color=BAD, linewidth=0.8, alpha=0.4)
