@@ -1,4 +1,4 @@
-"""From a camera frame to tracked lanes, the vehicle's motion and place among them, and warnings."""
+"""From a camera frame to tracked lanes and road users, the vehicle's motion and place, and warnings."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,8 @@ from lane_perception.lanes.departure import DepartureWarning
 from lane_perception.lanes.ego_lane import EgoLane, MountDoubt
 from lane_perception.lanes.mount_samples import LaneMountSampler
 from lane_perception.lanes.tracking import BoundaryTrack, LaneTracker, number_outward
-from lane_perception.result import Lane, LaneOutline, LaneResult
+from lane_perception.result import NO_PATH, Lane, LaneOutline, LaneResult
+from lane_perception.surroundings import SurroundingsTracker
 
 PAINT_PERIOD_S = 0.09
 GROUND_RANGE = 100.0
@@ -57,6 +58,7 @@ class LanePipeline(Pipeline[LaneResult]):
         "lane_calibration": "lane_msgs/msg/MountCalibration",
         PATH_TOPIC: PATH_TYPE,
         **MOTION_TOPICS,
+        **SurroundingsTracker.TOPICS,
     }
 
     def __init__(self, settings: LaneSettings | None = None, detector: LaneDetector | None = None) -> None:
@@ -67,21 +69,27 @@ class LanePipeline(Pipeline[LaneResult]):
     def step(self, frame: Frame, elapsed: float) -> LaneResult:
         self._now += elapsed
         sight = self._detector.look(frame.image)
-        detections = sight.lanes
         camera = self._calibrated(frame.camera)
         movement = self._motion.update(frame, camera, elapsed, [found.box for found in sight.boxes or ()])
-        state = self._follow_lane(detections, camera, movement, elapsed) if camera else NO_CAMERA
-        pitched = camera and camera.pitched(self._ego_lane.tilt)
-        tracks = self._track(detections, frame.image, pitched, elapsed)
-        sides = self._number_from_own_lane(tracks) if state.valid else {}
-        guarded = [side for side, track in sides.items() if track.paint.is_confirmed]
-        state = self._departure.update(state, movement.motion, set(guarded) - {frame.indicator})
+        state = self._follow_lane(sight.lanes, camera, movement, elapsed) if camera else NO_CAMERA
+        pitched = camera.pitched(self._ego_lane.tilt) if camera else None
+        tracks = self._track(sight.lanes, frame.image, pitched, elapsed)
+        outline, sides = None, {}
+        if pitched and state.valid:
+            outline = LaneOutline(*(self._ego_lane.line(leftward) for leftward in (1, 0, -1)), pitched)
+            sides = self._number_from_own_lane(tracks)
+        size, path = (frame.image.shape[1], frame.image.shape[0]), outline.centre if outline else NO_PATH
+        surroundings = self._surroundings.update(sight, size, pitched, movement, path, elapsed)
+
+        def must_not_cross(side: int) -> bool:
+            if side == frame.indicator or side not in sides:
+                return False
+            return sides[side].paint.is_confirmed or surroundings.is_road_edge(self._ego_lane.line(side))
+
+        state = self._departure.update(state, movement.motion, must_not_cross)
         calibration = self._calibrator.calibration if camera and self._calibrator else Calibration()
-        outline = None
-        if state.valid and pitched:
-            outline = LaneOutline(*map(self._ego_lane.line, (1, 0, -1)), pitched)
         lanes = list(map(_lane, tracks, _on_ground(tracks, pitched)))
-        self.latest = LaneResult(lanes, state, calibration, camera, movement, outline)
+        self.latest = LaneResult(lanes, state, calibration, camera, movement, outline, surroundings)
         if camera and self._calibrator:
             self._calibrate(self._calibrator, state, movement, elapsed)
         return self.latest
@@ -98,6 +106,7 @@ class LanePipeline(Pipeline[LaneResult]):
         self._tracker = LaneTracker(settings.max_gap)
         self._pitch: float | None = None
         self._ego_lane = EgoLane(settings.min_lane_width, settings.max_lane_width, settings.max_gap)
+        self._surroundings = SurroundingsTracker(settings)
         self._sampler = LaneMountSampler()
         least_speed = settings.warning_speed
         if least_speed is None:
@@ -112,6 +121,7 @@ class LanePipeline(Pipeline[LaneResult]):
             "calibration": result.calibration.status,
             "knocks to the camera": str(self._calibrator.knocks if self._calibrator else 0),
             **self._motion.diagnostics(),
+            **result.surroundings.diagnostics(),
         }
 
     def _calibrated(self, camera: Camera | None) -> Camera | None:

@@ -17,9 +17,14 @@ from lane_core.files import atomic_path
 from lane_core.lane_state import DEPARTURE_LEFT, PATH_TOPIC, LaneState, path_fields
 from lane_core.motion.calibration import Calibration
 from lane_core.motion.estimate import Motion, Movement
+from lane_core.objects import TrackedObject
 from lane_core.pipeline import Fields, Marker
+from lane_core.polylines import arc_lengths
+from lane_perception.free_space.surface import FreeSpace
+from lane_perception.surroundings import Surroundings
 
 GREEN, YELLOW, CYAN, GREY, RED = (90, 220, 60), (0, 215, 255), (255, 230, 80), (170, 170, 170), (60, 60, 255)
+NO_PATH = np.empty((0, 2))
 STRAIGHT_M = 1500
 """The overlay calls a wider bend straight."""
 
@@ -51,6 +56,16 @@ class LaneOutline(NamedTuple):
     camera: Camera
     """With this frame's own pitch."""
 
+    def in_image(self, distance: float) -> Points:
+        """The outline in pixels, up to `distance` metres along."""
+        stations = arc_lengths(self.centre)
+        shown = np.linspace(0.0, min(distance, stations[-1]), 2 * len(stations))
+        left, right = (
+            np.column_stack([np.interp(shown, stations, axis) for axis in side.T])
+            for side in (self.left, self.right)
+        )
+        return self.camera.to_image(np.vstack([left, right[::-1]]))
+
 
 @dataclass(frozen=True, eq=False)
 class LaneResult:
@@ -63,6 +78,16 @@ class LaneResult:
     movement: Movement = field(default_factory=Movement)
     outline: LaneOutline | None = None
     """None unless the state is valid."""
+    surroundings: Surroundings = field(default_factory=Surroundings)
+
+    @property
+    def objects(self) -> list[TrackedObject]:
+        """Nearest first. Also empty if `surroundings.looking` is false."""
+        return self.surroundings.objects
+
+    @property
+    def free_space(self) -> FreeSpace | None:
+        return self.surroundings.free_space
 
     @property
     def motion(self) -> Motion:
@@ -71,7 +96,7 @@ class LaneResult:
     @property
     def path(self) -> Points:
         """The lane's centre line; empty unless the state is valid."""
-        return self.outline.centre if self.outline else np.empty((0, 2))
+        return self.outline.centre if self.outline else NO_PATH
 
     def at(self, position: int) -> Lane | None:
         """The boundary at a position: +1 and -1 bound the vehicle's own lane."""
@@ -91,22 +116,18 @@ class LaneResult:
             partial.write_text(camera_yaml(self.camera))
 
     def record(self) -> Fields:
-        lanes = [dict(vars(lane)) for lane in self.lanes]
-        return {
-            "lanes": lanes,
-            "state": dict(vars(self.state)),
-            "calibration": dict(vars(self.calibration)),
-            "motion": dict(vars(self.motion)),
-        }
+        return {**self._lane_fields(), "motion": dict(vars(self.motion)), **self.surroundings.record()}
 
     def messages(self) -> Mapping[str, Fields]:
-        record = self.record()
+        fields = self._lane_fields()
+        # What a controller checks a lane state against goes out before it.
         return {
-            "lanes": {"lanes": record["lanes"]},
-            "lane_state": record["state"],
-            "lane_calibration": record["calibration"],
-            PATH_TOPIC: path_fields(self.path),
             **self.movement.messages(),
+            **self.surroundings.messages(),
+            PATH_TOPIC: path_fields(self.path),
+            "lane_calibration": fields["calibration"],
+            "lanes": {"lanes": fields["lanes"]},
+            "lane_state": fields["state"],
         }
 
     def markers(self) -> list[Marker]:
@@ -116,19 +137,23 @@ class LaneResult:
                 color = marker_color(self._color(lane))
                 markers.append(Marker("boundaries", "line", lane.ground_points, color, 0.15))
                 markers.append(Marker("labels", "text", lane.ground_points[:1], color, 0.5, _label(lane)))
-        return markers
+        return markers + self.surroundings.markers()
 
     def draw(self, image: Image) -> None:
         if self.outline:
-            left, _, right, camera = self.outline
-            area = camera.to_image(np.vstack([left, right[::-1]]))
+            area = self.outline.in_image(self.surroundings.clear_distance)
             tint_polygon(image, area, RED if self.state.departure_warning else GREEN)
         for lane in self.lanes:
             draw_polyline(image, lane.image_points, self._color(lane), dashed=lane.marking == "dashed")
         for lane in self.lanes:
             draw_label(image, _label(lane), lane.image_points[len(lane.image_points) // 4], self._color(lane))
+        self.surroundings.draw(image)
         if self.camera:
             draw_panel(image, self._summary(), RED if self.state.departure_warning else WHITE)
+
+    def _lane_fields(self) -> Fields:
+        lanes = [dict(vars(lane)) for lane in self.lanes]
+        return {"lanes": lanes, "state": dict(vars(self.state)), "calibration": dict(vars(self.calibration))}
 
     def _color(self, lane: Lane) -> Color:
         if lane.position == self.state.departure_warning:

@@ -16,7 +16,7 @@ def watch(offsets, valid=True, speed=20.0, sides=(DEPARTURE_LEFT, DEPARTURE_RIGH
         LaneState(valid, y, turn, width=WIDTH)
         for y, turn in zip(np.add(offsets, noise), headings, strict=True)
     )
-    return [warning.update(state, Motion(True, speed), sides) for state in states]
+    return [warning.update(state, Motion(True, speed), sides.__contains__) for state in states]
 
 
 def warned(offsets, **options):

@@ -26,8 +26,13 @@ def test_a_rendered_drift_is_measured_warned_of_and_drawn():
     assert all(result.state.valid for result in results) and np.percentile(np.abs(errors), 95) < 0.15
     warnings = {result.state.departure_warning for result in results} - {0}
     assert warnings == {np.sign(frames[-1].state.lateral_offset)}
-    assert set(results[-1].messages()) == set(pipeline.topics)
-    assert len(results[-1].markers()) == 2 * len(results[-1].lanes)
+    assert (
+        {"lanes", "lane_state", "lane_path", "motion", "objects"}
+        <= set(results[-1].messages())
+        <= set(pipeline.topics)
+    )
+    boundaries = [marker for marker in results[-1].markers() if marker.namespace == "boundaries"]
+    assert len(boundaries) == len(results[-1].lanes)
     overlay = frames[-1].image.copy()
     results[-1].draw(overlay)
     assert (overlay != frames[-1].image).mean() > 0.05

@@ -1,7 +1,7 @@
 """Lane departure warning from the time to line crossing."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import replace
 
 from lane_core.lane_state import DEPARTURE_LEFT, DEPARTURE_NONE, DEPARTURE_RIGHT, LaneState
@@ -20,11 +20,11 @@ class DepartureWarning:
         self._vehicle_width, self._warning_time, self._least_speed = vehicle_width, warning_time, least_speed
         self._warned = DEPARTURE_NONE
 
-    def update(self, state: LaneState, motion: Motion, guarded_sides: Collection[int]) -> LaneState:
-        """The state with its warning filled in. `guarded_sides` are those that must not be crossed now."""
+    def update(self, state: LaneState, motion: Motion, must_not_cross: Callable[[int], bool]) -> LaneState:
+        """The state with its warning filled in."""
         warned, self._warned = self._warned, DEPARTURE_NONE
         side = DEPARTURE_LEFT if state.lateral_offset > 0 else DEPARTURE_RIGHT
-        if not (state.valid and motion.valid and motion.speed >= self._least_speed and side in guarded_sides):
+        if not (state.valid and motion.valid and motion.speed >= self._least_speed):
             return state
         room = (state.width - self._vehicle_width) / 2
         gap, closing = room - abs(state.lateral_offset), side * motion.speed * math.sin(state.heading_error)
@@ -34,6 +34,8 @@ class DepartureWarning:
         near = room > 0 and gap <= lenience * min(WARNING_ZONE * state.width, WARNING_ZONE_OF_ROOM * room)
         returning = closing < -SLOWEST_DRIFT_M_S * lenience
         if not near or returning or _seconds_to_cross(gap, sure_closing) > self._warning_time * lenience:
+            return state
+        if not must_not_cross(side):
             return state
         self._warned = side
         return replace(state, departure_warning=side, time_to_crossing=_seconds_to_cross(gap, closing))
