@@ -80,11 +80,12 @@ def test_unusable_class_names_are_refused(tmp_path, names, cause):
         open_scenes(yolo(tmp_path, "0 0.5 0.5 0.1 0.1", names=names), "train")
 
 
-def test_coco_boxes_are_read(tmp_path):
+def test_coco_boxes_are_read_and_other_classes_named(tmp_path, capsys):
     boxes = [[10, 10, 20, 10], [0, 0, 4, 10], [1, 1, 2, 2]]
     root = coco(tmp_path, [{"category_id": index, "bbox": box} for index, box in enumerate(boxes)])
     (sample,) = open_scenes(root, "train")
     assert sample.boxes == pytest.approx(np.array([CAR, PERSON]))
+    assert "background: traffic light" in capsys.readouterr().err
 
 
 def test_coco_lanes_are_no_scene_dataset(tmp_path):

@@ -1,5 +1,7 @@
 """A frame labelled with road users or the road's surface, whatever dataset it came from."""
 
+import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,9 +41,15 @@ class SceneSample:
     """The camera's width over height, if the file was squeezed to another shape."""
 
 
-def kind_of(class_name: str) -> int | None:
-    """None for a class that is no road user."""
-    return KIND_OF_CLASS.get(class_name.strip().lower())
+def kinds_of(classes: Mapping[int, object], path: Path) -> dict[int, int | None]:
+    """The kind of each numbered class, or None if it is no road user. Empty if none is one."""
+    names = {number: str(name).strip().lower() for number, name in classes.items()}
+    others = [name for name in names.values() if name not in KIND_OF_CLASS]
+    if len(others) == len(names):
+        return {}
+    if others:
+        print(f"note: these classes of {path} count as background: {', '.join(others)}", file=sys.stderr)
+    return {number: KIND_OF_CLASS.get(name) for number, name in names.items()}
 
 
 def box_table(rows: list[list[float]]) -> Array:

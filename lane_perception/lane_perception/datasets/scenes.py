@@ -12,7 +12,7 @@ from lane_core.arrays import Array
 from lane_core.errors import LanewayError
 from lane_core.images import IMAGE_SUFFIXES
 from lane_perception.datasets.sample import numbered_lines, read_text, reading, relative_path
-from lane_perception.datasets.scene_sample import KIND_OF_CLASS, SceneSample, box_table, kind_of
+from lane_perception.datasets.scene_sample import KIND_OF_CLASS, SceneSample, box_table, kinds_of
 
 MASKS = "road_masks"
 CLASS_LIST = "classes.txt"
@@ -90,12 +90,12 @@ def _yolo_kinds(root: Path) -> dict[int, int | None]:
     with reading(path):
         try:
             text = read_text(path)
-            names = text.splitlines() if path.name == CLASS_LIST else yaml.safe_load(text)["names"]
+            names = text.splitlines() if path.name == CLASS_LIST else (yaml.safe_load(text) or {})["names"]
         except yaml.YAMLError:
             raise ValueError("this is not valid YAML") from None
         numbered = names.items() if isinstance(names, dict) else enumerate(names)
-        kinds = {int(number): kind_of(str(name)) for number, name in numbered}
-    if all(kind is None for kind in kinds.values()):
+        kinds = kinds_of({int(number): name for number, name in numbered}, path)
+    if not kinds:
         raise LanewayError(f"{path} names no road user: call the classes {', '.join(KIND_OF_CLASS)}")
     return kinds
 
@@ -127,8 +127,8 @@ def _read_coco(path: Path, split: str = "") -> list[SceneSample]:
     """Empty if no class is a road user. A frame with a crowd region is left out, as it is not fully boxed."""
     with reading(path):
         data = json.loads(read_text(path))
-        kinds = {category["id"]: kind_of(category["name"]) for category in data["categories"]}
-        if all(kind is None for kind in kinds.values()):
+        kinds = kinds_of({category["id"]: category["name"] for category in data["categories"]}, path)
+        if not kinds:
             return []
         annotations = defaultdict(list)
         for annotation in data["annotations"]:

@@ -32,12 +32,16 @@ BDD_ASPECT = 16 / 9
 RENDERED_SCENES = 1600
 # Every so many frames get a model-labelled mask, teach the model that makes those, or are a backdrop.
 MASKED_EVERY, TEACHING_EVERY, BACKDROP_EVERY = 12, 3, 20
-CROP = (384, 192)
+# Small crops teach most in a second, but only tall ones and whole frames hold a near truck.
+CROP, TALL_CROP = (384, 192), (384, 256)
 # The rate is level until the third stage, so a longer run needs only more steps in the second.
 STAGES = {
     "first_scene": (Schedule(steps=923, learning_rate=2e-3, warm_up_steps=60, decay=False, seed=6), CROP),
-    "second_scene": (Schedule(steps=100000, learning_rate=2e-3, warm_up_steps=20, decay=False, seed=7), CROP),
-    "third_scene": (Schedule(steps=1000, learning_rate=2e-3, warm_up_steps=20, seed=8), CROP),
+    "second_scene": (Schedule(steps=1521, learning_rate=2e-3, warm_up_steps=20, decay=False, seed=7), CROP),
+    "third_scene": (
+        Schedule(steps=1750, batch_size=12, learning_rate=1.8e-3, warm_up_steps=20, seed=8),
+        TALL_CROP,
+    ),
     "scene": (Schedule(steps=200, batch_size=8, learning_rate=2e-4, warm_up_steps=20, seed=9), None),
 }
 JOINT = Schedule(batch_size=32, learning_rate=1e-3, seed=10)
