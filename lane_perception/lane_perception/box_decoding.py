@@ -38,10 +38,9 @@ def decode_boxes(
     scores, kinds = outputs["object_scores"][cells], outputs["object_kinds"][cells]
     boxes = outputs["object_boxes"][cells].clip(0, 1).astype(float) * (*size, *size)
     is_person = kinds.argmax(axis=1) >= FIRST_PERSON_KIND
-    rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    kept = cv2.dnn.NMSBoxesBatched(
-        rectangles, scores, is_person.astype(np.int32), min_confidence, SAME_OBJECT_IOU
-    )  # type: ignore[arg-type]
+    rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).tolist()
+    groups = is_person.astype(int).tolist()
+    kept = cv2.dnn.NMSBoxesBatched(rectangles, scores.tolist(), groups, min_confidence, SAME_OBJECT_IOU)
     if not len(kept):
         return []
     # The mean of the cells that agree is steadier than the best one, from frame to frame too.

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -52,7 +53,7 @@ def kinds_of(classes: Mapping[int, object], path: Path) -> dict[int, int | None]
     return {number: KIND_OF_CLASS.get(name) for number, name in names.items()}
 
 
-def box_table(rows: list[list[float]]) -> Array:
+def box_table(rows: list[list[Any]]) -> Array:
     """SceneSample.boxes from its rows, cut to the frame."""
     table = np.array(rows, float).reshape(-1, 5)
     if not np.isfinite(table).all() or (table[:, 3:] < table[:, 1:3]).any():

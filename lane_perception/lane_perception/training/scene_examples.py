@@ -54,7 +54,7 @@ class SceneExamples(torch.utils.data.Dataset):
     def __getitem__(self, index: int) -> dict[str, Array]:
         rng = np.random.default_rng([self.seed, index, 1])
         samples = self.sources[rng.choice(len(self.sources), p=self._chances)].samples
-        sample = samples[rng.integers(len(samples))]
+        sample = samples[int(rng.integers(len(samples)))]
         frame = read_image(sample.image)
         labels = np.zeros((0, 5)) if sample.boxes is None else with_mounted_riders(sample.boxes)
         scale, shift = self._random_view(labels, sample.aspect or frame.shape[1] / frame.shape[0], rng)

@@ -34,7 +34,7 @@ def box_targets(kinds: Array, boxes: Array, size: tuple[int, int], labelled: boo
     levels = []
     for stride, (shortest, longest) in zip(BOX_STRIDES, SIDES_PX, strict=True):
         grid = (size[1] // stride, size[0] // stride)
-        level = {
+        level: dict[str, Array] = {
             "box": np.zeros((*grid, 4), np.float32),
             "box_kind": np.zeros(grid, np.int64),
             "box_weight": np.zeros(grid, np.float32),

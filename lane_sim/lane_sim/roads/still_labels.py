@@ -64,6 +64,6 @@ def _outline(actor: Actor, camera: Camera, pose: Pose) -> Array | None:
     lens = camera.intrinsics
     rays = optical[:, :2] / np.maximum(optical[:, 2:], NEAREST_DEPTH_M)
     hull = cv2.convexHull((rays * (lens.fx, lens.fy) + (lens.cx + 0.5, lens.cy + 0.5)).astype(np.float32))
-    frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * np.float32(camera.size)
+    frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * np.array(camera.size, np.float32)
     area, outline = cv2.intersectConvexConvex(hull, frame)
     return outline[:, 0] if area > 0 else None

@@ -75,13 +75,13 @@ def _random_actor(kind: str, pose: Pose, rng: Generator) -> Actor:
         return tinted(rng, usual if rng.random() < 0.6 else tuple(rng.uniform(20, 240, 3)), spread=0.06)
 
     spread = 0.6 if kind in OBSTACLES else 0.11
-    size = Size(*(USUAL_SIZES[kind] * np.exp(rng.uniform(-spread, spread, 3))).tolist())
+    size = Size(*np.multiply(USUAL_SIZES[kind], np.exp(rng.uniform(-spread, spread, 3))).tolist())
     return Actor(kind, pose, size, color(), tinted(rng, color(), rng.uniform(0.3, 1)))
 
 
 def _collide(actor: Actor, other: Actor) -> bool:
-    footprints = (each.footprint().astype(np.float32) for each in (actor, other))
-    return cv2.intersectConvexConvex(*footprints)[0] > 0
+    first, second = (each.footprint().astype(np.float32) for each in (actor, other))
+    return cv2.intersectConvexConvex(first, second)[0] > 0
 
 
 def with_symbols(world: World, road: Road, station: float, rng: Generator) -> World:
