@@ -19,6 +19,8 @@ def test_steering_is_a_share_of_full_lock_and_only_an_encoder_gives_a_speed(tmp_
     assert log.angles == pytest.approx(-0.02 * np.arange(12))
     assert log.speeds == pytest.approx([math.nan, 1.5] + [math.nan] * 10, nan_ok=True)
     assert log.wheelbase is None
+    (drive,) = DriveReader(speed=0.8).gather([tmp_path]).recordings
+    assert drive.speeds.tolist() == [0.8, 1.5] + [0.8] * 10
 
 
 def test_steering_in_other_units_is_refused(tmp_path):

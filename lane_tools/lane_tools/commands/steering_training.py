@@ -59,6 +59,10 @@ def train_steering(
     ] = None,
     steering_ratio: SteeringRatio = USUAL_STEERING_RATIO,
     full_lock: FullLock = USUAL_FULL_LOCK_DEG,
+    speed: Annotated[
+        float | None,
+        typer.Option(min=0.01, max=100, metavar="M/S", help="For logs with no speeds, such as most tubs."),
+    ] = None,
 ) -> None:
     """Train a steering network, and write model.onnx and the loss curves."""
     from lane_core.training import check_run
@@ -77,7 +81,14 @@ def train_steering(
     if resume:
         profile = listed_profile(out) | profile
     reader = DriveReader(
-        camera, camera.ground_frame, topic, steering_topic, wheelbase, steering_ratio, math.radians(full_lock)
+        camera,
+        camera.ground_frame,
+        topic,
+        steering_topic,
+        wheelbase,
+        steering_ratio,
+        math.radians(full_lock),
+        speed or math.nan,
     )
     history = training.train(*reader.gather(drives, profile), settings, out, resume)
     print(f"validation error {history[-1]['validation'] ** 0.5:.4f} rad RMS: {out / training.MODEL_FILE}")

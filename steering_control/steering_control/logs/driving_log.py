@@ -57,5 +57,6 @@ class DrivingLog:
         if self.faults:
             logger.warning("%s (%d such faults in all)", self.faults[0], len(self.faults))
         if others := len(self.angles) - len(rows):
-            logger.warning("%s: %d records on autopilot or in reverse were skipped", self.path.parent, others)
+            message = "%s: %d records on autopilot or in reverse, or with no steering, were skipped"
+            logger.warning(message, self.path.parent, others)
         return rows

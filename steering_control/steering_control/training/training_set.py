@@ -1,6 +1,7 @@
 """Gathers logs and bags into one training set."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -46,6 +47,8 @@ class DriveReader:
     wheelbase: float | None = None
     steering_ratio: float = STEERING_RATIO
     full_lock: float = FULL_LOCK
+    speed: float = math.nan
+    """m/s, for rows that have none."""
 
     def gather(self, paths: Sequence[Path], changes: Mapping[str, object] | None = None) -> TrainingSet:
         """The first drive's camera sets the view and the profile, to which `changes` apply."""
@@ -89,6 +92,7 @@ class DriveReader:
 
     def _load_log(self, path: Path, view: View, profile: Profile) -> Recording:
         log = read_log(path, self.steering_ratio, self.full_lock)
+        log = replace(log, speeds=np.where(np.isnan(log.speeds), self.speed, log.speeds))
         return load_log(log, view, profile, log.rig(self.camera))
 
     def _load_bag(self, path: Path, view: View, profile: Profile, wheelbase: float) -> Recording:
