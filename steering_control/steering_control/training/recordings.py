@@ -74,7 +74,7 @@ def load_log(log: DrivingLog, view: View, profile: Profile, rig: CameraRig) -> R
     rows, sides = np.array(kept).T
     corrected = angles[rows] - sides * profile.side_correction
     name = log.path.resolve().parent.name
-    progress = np.searchsorted(driven, rows) / len(driven)
+    progress = np.asarray(np.searchsorted(driven, rows)) / len(driven)
     return Recording(
         name, images[: len(kept)], corrected, log.speeds[rows], progress, sides == 0, log.wheelbase
     )

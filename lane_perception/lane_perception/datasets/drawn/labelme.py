@@ -54,7 +54,7 @@ def _image_of(file: Path, written: str) -> Path:
 
 def write_labelme_draft(draft: Sample, size: tuple[int, int]) -> None:
     """The flag shows as a check box."""
-    shapes = [
+    shapes: list[dict[str, object]] = [
         {"label": LANE, "points": tool_points(lane), "group_id": None, "shape_type": "linestrip", "flags": {}}
         for lane in draft.lanes
     ]
