@@ -109,6 +109,9 @@ def badness(values: Mapping[str, float], previous: Mapping[str, float]) -> tuple
     if "missed" in values:
         missed, false = values["missed"], values["false"]
         return missed + false, f"{missed:.0f} boundaries missed, {false:.0f} false"
+    if "nearest_car" in values and "true_speed" not in values:
+        error = abs(values["nearest_car"] - values["true_nearest_car"])
+        return error, f"the nearest car off by {error:.2f} m"
     if has_other_truth:  # A jump is not on the scale of the other frames' errors.
         return 0.0, ""
     for name, (label, unit, _) in QUANTITIES.items():

@@ -127,7 +127,9 @@ def _measure_cars(cars: dict[int, tuple[float, float]], pairs: dict[int, RoadUse
     values["car_errors_percent"] = [100 * abs(x / cars[key][0] - 1) for key, x in ours.items()]
     if cars:
         nearest = min(cars, key=cars.__getitem__)
-        values |= {"true_nearest_car": cars[nearest][0], "nearest_car": ours.get(nearest, math.nan)}
+        values["true_nearest_car"] = cars[nearest][0]
+        if nearest in ours:
+            values["nearest_car"] = ours[nearest]
     return values
 
 
