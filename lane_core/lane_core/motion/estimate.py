@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from lane_core.pose import Pose
 
-MOTION_TOPIC = "motion"
-MOTION_TOPICS = {MOTION_TOPIC: "lane_msgs/msg/Motion"}
+MOTION_TOPIC, VISUAL_ODOMETRY_TOPIC = "motion", "visual_odometry"
+MOTION_TOPICS = {MOTION_TOPIC: "lane_msgs/msg/Motion", VISUAL_ODOMETRY_TOPIC: "nav_msgs/msg/Odometry"}
 
 
 class Odometry(NamedTuple):
@@ -54,7 +54,12 @@ class Movement:
     """Radians by which the camera has turned downward since the frame before, if the pictures show it."""
     direction_of_travel: MountSample = field(default_factory=MountSample)
     """The mount under which the vehicle would have moved straight ahead and level."""
+    visual_odometry: dict[str, Any] | None = None
+    """A nav_msgs/Odometry from the camera alone, whatever the source of `motion`, if the camera can tell."""
 
     def messages(self) -> dict[str, dict[str, Any]]:
         """For each of MOTION_TOPICS that there is something to say on."""
-        return {MOTION_TOPIC: asdict(self.motion)}
+        messages = {MOTION_TOPIC: asdict(self.motion)}
+        if self.visual_odometry:
+            messages[VISUAL_ODOMETRY_TOPIC] = self.visual_odometry
+        return messages

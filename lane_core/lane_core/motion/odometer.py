@@ -1,38 +1,38 @@
 """Monocular visual odometry: motion from the camera alone, scaled by its height over the road."""
 
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from lane_core.arrays import Array, Image
 from lane_core.camera import Camera, Mount
+from lane_core.motion.bearing import Bearing
 from lane_core.motion.estimate import Motion, MountSample, Movement
-from lane_core.motion.geometry import BANK, CLIMB, DISTANCE, PARAMETERS, PITCH, ROLL, SIDEWAYS, TILT, YAW
-from lane_core.motion.rate_filter import RateFilter
-from lane_core.motion.step import CREEP_HEIGHTS, FEWEST_MATCHES, FEWEST_ON_GROUND, PicturePair, Step
+from lane_core.motion.fit import GROUND
+from lane_core.motion.geometry import DISTANCE, PARAMETERS, PITCH, SIDEWAYS, YAW
+from lane_core.motion.grid import Grid
+from lane_core.motion.pair import PicturePair
+from lane_core.motion.patches import RIDING, SHIFT, STATUS
+from lane_core.motion.rates import Measurement, Rates
+from lane_core.motion.step import AMPLE_CORNERS, FEWEST_CORNERS, FEWEST_MATCHES, Step
 from lane_core.motion.view import Pyramid, View
 
 FASTEST_M_S, FASTEST_HEIGHTS_S = 50.0, 60.0
-USUAL_ACCELERATION_M_S2, GREATEST_ACCELERATION_M_S2 = 1.5, 10.0
-USUAL_YAW_ACCELERATION, GREATEST_YAW_ACCELERATION = 0.5, 1.5
-"""rad/s², for a camera as high as a car's. Smaller vehicles turn more sharply."""
-CAR_CAMERA_HEIGHT_M = 1.5
-LONGEST_BRIDGE_S = 0.35
-SEARCH_PERIOD_S = 0.19
-KEY_HEIGHTS, KEY_S, KEY_RAD = 0.06, 0.3, 0.01
-"""Pictures are compared with a key picture, until the vehicle has gone or turned this far from it."""
-STANDING_HEIGHTS_S, STANDING_RAD_S, STANDING_DEVIATIONS = 0.03, 0.01, 2.5
-GIVEN_MOUNT_STDDEV_RAD = math.radians(3)
-MOUNT_DRIFT_RAD = math.radians(1.5)
-"""In a second, as the body pitches and the slope changes."""
-CLIMB_STDDEV_RAD, BANK_STDDEV_RAD = math.radians(0.2), math.radians(1.5)
-SUREST_DIRECTION_RAD = math.radians(0.5)
-SCALE_STDDEV = 0.015
-"""Of the speed: what no filtering removes, as the road's crown and the suspension change the height."""
+CHECK_PERIOD_S, FARTHEST_START_HEIGHTS = 0.3, 0.7
+KEY_PX, KEY_RAD, KEY_S = 2.0, 0.03, 0.19
+"""Pictures are compared with a key picture, until the ground or the camera has moved this far from it."""
+JUMPING_SHARE, LOST_SHARE = 0.5, 0.25
+"""Of the usual number of matches. With fewer the camera may have been knocked, or it is lost."""
+STEADY_PX, STEADY_SHARE, SHAKING_SHARE = 0.15, 0.45, 0.95
+"""The share of the picture that must stand still to show a standstill, if the camera is steady and if not."""
+PASSING_HEIGHTS = 0.15
+"""The longest step that is put down to passing traffic, if much of the picture stands still."""
+CORNER_STDDEV = 0.3
+"""Of a distance that rests on one corner, which may not lie on the ground."""
+YAW_STDDEV_FACTOR = 2.0
+"""Neighbouring patches err alike, which the fit does not know."""
 
-NO_FIRST = "the camera needs a second frame"
 NO_TEXTURE = "too little of the scene can be followed"
 NO_GROUND = "too little of the ground can be followed"
 JUMPED = "the picture jumped"
@@ -42,187 +42,157 @@ FROZEN = "the picture is frozen"
 class VisualOdometer:
     """For one unbroken stream of frames through one lens."""
 
-    def __init__(self, camera: Camera) -> None:
+    def __init__(self, camera: Camera, image: Image) -> None:
         self.view = View(camera)
-        self._mount = camera.mount
-        """With the pitch and yaw under which the ground last seemed level and the travel straight."""
-        self._mount_stddev = GIVEN_MOUNT_STDDEV_RAD
-        self._last: Pyramid | None = None
-        self._key: Pyramid = ()
-        self._key_age = 0.0
-        self._since_key: Step | None = None
-        """The step from the key picture to the last one, unless they are the same."""
-        self._filters: tuple[RateFilter, RateFilter] | None = None
-        """Of speed and yaw rate, once they are known."""
-        self._since_search = math.inf
-        self._problem = NO_FIRST
+        self._grid = Grid(*self.view.size)
+        self._bearing = Bearing(camera.mount)
+        self._last = self.view.pyramid(image)
+        self._set_key(self._last)
+        self._rates: Rates | None = None
+        self._usual_support = self._since_check = 0.0
+        self._problem = NO_GROUND
 
     def update(self, image: Image, mount: Mount, elapsed: float, road_users: Array) -> Movement:
         picture = self.view.pyramid(image)
         last, self._last = self._last, picture
-        if last is None:
-            self._set_key(picture)
-            return Movement(Motion(problem=NO_FIRST))
-        self._mount = replace(mount, pitch=self._mount.pitch, yaw=self._mount.yaw)
-        self._mount_stddev = min(
-            math.hypot(self._mount_stddev, MOUNT_DRIFT_RAD * math.sqrt(elapsed)), GIVEN_MOUNT_STDDEV_RAD
-        )
         self._key_age += elapsed
-        self._since_search += elapsed
-        to_pixels = self.view.matrix @ self._mount.rotation.T
-        pair = PicturePair(picture, self._key, to_pixels, self.view.boxes(road_users))
-        step = self._follow(pair, elapsed) if self._filters else self._search(pair, elapsed)
-        if step is None:
-            if self._filters and cv2.norm(picture[2], last[2], cv2.NORM_INF) <= 1:
-                self._set_key(picture)
-                return Movement(Motion(problem=FROZEN))
+        self._bearing.predict(mount, elapsed)
+        to_pixels = self.view.matrix @ self._bearing.mount.rotation.T
+        pair = PicturePair(picture, self._key, to_pixels, self._grid, self.view.boxes(road_users))
+        step = self._follow(self._rates, pair, elapsed) if self._rates else self._start(pair, elapsed)
+        if self._rates and self._rates.speed.age and _is_repeated(picture, last):
+            movement = Movement(Motion(problem=FROZEN))
+        else:
+            movement = self._movement(step)
+        if self._rates and self._rates.are_stale:
+            self._rates, movement = None, Movement(Motion(problem=self._problem))
             self._set_key(picture)
-            return Movement(self._motion())
-        pitch_change = float(self._increment(step, PITCH)[0])
-        direction = self._direction(step)
-        self._level(step)
-        has_gone_far = abs(step.distance) > KEY_HEIGHTS or np.abs(step.values[: YAW + 1]).max() > KEY_RAD
-        if has_gone_far or self._key_age >= KEY_S:
+        elif self._is_key_spent(step):
             self._set_key(picture)
         else:
             self._since_key = step
-        return Movement(self._motion(), pitch_change, direction)
+        return movement
 
     def _set_key(self, picture: Pyramid) -> None:
-        self._key, self._key_age, self._since_key = picture, 0.0, None
+        self._key, self._key_age = picture, 0.0
+        self._since_key: Step | None = None
+        """The step from the key picture to the last one, unless they are the same."""
 
-    def _follow(self, pair: PicturePair, elapsed: float) -> Step | None:
-        """Measures near the predicted motion, and corrects the filters by what they admit."""
-        assert self._filters is not None
-        speed, yaw_rate = self._filters
-        speed.predict(elapsed)
-        yaw_rate.predict(elapsed)
-        expected = np.zeros(PARAMETERS)
-        if self._since_key is not None:
-            expected[: DISTANCE + 1] = self._since_key.values[: DISTANCE + 1]
-        expected[DISTANCE] += speed.value * elapsed / self._mount.height
-        expected[YAW] += yaw_rate.value * elapsed
-        expected[SIDEWAYS] = self._slip(expected)
-        stddevs = self._stddevs(expected)
-        step = pair.follow(expected, stddevs)
-        measured_speed, measured_yaw_rate = self._rates(step, elapsed)
-        if step.support < FEWEST_MATCHES:
+    def _is_key_spent(self, step: Step | None) -> bool:
+        if self._key_age >= KEY_S:
+            return True
+        if step is None:  # A fresh start needs the long baseline; a failed frame has spoilt it.
+            return self._rates is not None
+        ground = step.verdicts[:, GROUND]
+        has_gone_far = ground @ step.matches[:, SHIFT] > KEY_PX * ground.sum()
+        return bool(has_gone_far or np.abs(step.values[: YAW + 1]).max() > KEY_RAD)
+
+    def _follow(self, rates: Rates, pair: PicturePair, elapsed: float) -> Step | None:
+        """Measures near the predicted motion, and corrects the rates by what they admit."""
+        rates.predict(elapsed)
+        expected = self._expected(rates, elapsed)
+        step = pair.follow(expected, self._bearing.stddevs(expected))
+        if step.support < JUMPING_SHARE * self._usual_support:
+            self._bearing.doubt()
+            jump = pair.follow_jump(expected, self._bearing.stddevs(expected))
+            step = jump if jump.support > step.support else step
+        fewest = max(FEWEST_MATCHES, LOST_SHARE * self._usual_support)
+        self._usual_support = (self._usual_support + step.support) / 2
+        self._since_check += elapsed
+        if self._since_check >= CHECK_PERIOD_S and self._is_key_spent(step) and step.is_doubtful:
+            self._since_check = 0.0
+            farthest = 2 * abs(step.distance) + FARTHEST_START_HEIGHTS
+            _, travel, has_travelled = pair.search(self._bearing.stddevs(expected), farthest)
+            if has_travelled and travel.moving_ground > 2 * step.moving_ground:
+                return self._restart(travel)
+        if step.support < fewest:
             self._problem = NO_TEXTURE
-        elif not yaw_rate.admits(*measured_yaw_rate):
-            self._problem, self._mount_stddev = JUMPED, GIVEN_MOUNT_STDDEV_RAD
-        else:
-            yaw_rate.correct(*measured_yaw_rate)
-            self._problem = NO_GROUND
-            if self._shows_distance(step) and speed.admits(*measured_speed):
-                speed.correct(*measured_speed)
-        if max(speed.age, yaw_rate.age) > LONGEST_BRIDGE_S:
-            self._filters = None
-        return step if speed.age == 0 or (yaw_rate.age == 0 and step.support > 3 * FEWEST_MATCHES) else None
-
-    def _search(self, pair: PicturePair, elapsed: float) -> Step | None:
-        """Measures with nothing known. That costs many times more, so it is not tried on every frame."""
-        if self._since_search < SEARCH_PERIOD_S:
             return None
-        self._since_search = 0.0
-        height = self._mount.height
-        self._mount_stddev = GIVEN_MOUNT_STDDEV_RAD
-        stddevs = self._stddevs(np.zeros(PARAMETERS))
-        stddevs[DISTANCE] = 0.5
-        step = pair.search(stddevs, min(FASTEST_M_S / height, FASTEST_HEIGHTS_S) * elapsed)
-        is_slow = abs(step.distance) < CREEP_HEIGHTS / 3
-        if not (step.shows_travel or (is_slow and self._shows_distance(step))):
-            self._problem = NO_TEXTURE if step.support < FEWEST_MATCHES else NO_GROUND
+        if not rates.yaw_rate.correct(self._yaw_rate(step, elapsed)):
+            self._problem = JUMPED
+            self._bearing.doubt()
             return None
-        speed, yaw_rate = self._rates(step, elapsed)
-        agility = max(CAR_CAMERA_HEIGHT_M / height, 1.0)
-        self._filters = (
-            RateFilter(*speed, USUAL_ACCELERATION_M_S2, GREATEST_ACCELERATION_M_S2),
-            RateFilter(*yaw_rate, USUAL_YAW_ACCELERATION * agility, GREATEST_YAW_ACCELERATION * agility),
-        )
+        self._problem = NO_GROUND
+        if pair.are_equal:
+            rates.correct_speed(Measurement(0.0, 0.0), lag=0.0)
+        elif step.shows_distance:
+            rates.correct_speed(self._speed(step), lag=(self._key_age - elapsed) / 2)
         return step
 
-    def _shows_distance(self, step: Step) -> bool:
-        if abs(step.distance) > CREEP_HEIGHTS:
-            return step.moving_ground >= FEWEST_ON_GROUND / 2 and step.stddev(DISTANCE) < 0.15 * abs(
-                step.distance
-            )
-        return step.support >= FEWEST_MATCHES and step.stddev(DISTANCE) < CREEP_HEIGHTS / 4
-
-    def _stddevs(self, expected: Array) -> Array:
-        """How far a step may stray. The filters judge speed and yaw, so those are free."""
-        stddevs = np.empty(PARAMETERS)
-        stddevs[ROLL], stddevs[PITCH], stddevs[YAW] = 0.02, 0.03, 0.1
-        stddevs[DISTANCE] = 0.3 * abs(expected[DISTANCE]) + 0.05
-        stddevs[SIDEWAYS] = math.hypot(self._mount_stddev, self._slip_stddev(expected))
-        stddevs[CLIMB], stddevs[TILT], stddevs[BANK] = CLIMB_STDDEV_RAD, self._mount_stddev, BANK_STDDEV_RAD
-        return stddevs
-
-    def _slip(self, step: Array) -> float:
-        """From the heading to the direction of the step: half the turn back, and the camera's swing."""
-        return math.atan(self._curvature(step) * self._mount.x) - float(step[YAW]) / 2
-
-    def _slip_stddev(self, step: Array) -> float:
-        """The camera's place along the vehicle is often not given, and tyres slip."""
-        return abs(self._curvature(step)) * self._mount.height * (0.2 if self._mount.x else 0.8)
-
-    def _curvature(self, step: Array) -> float:
-        distance = float(step[DISTANCE])
-        return float(step[YAW]) * distance / (distance**2 + 1e-6) / self._mount.height
-
-    def _increment(self, step: Step, parameter: int) -> tuple[float, float]:
-        """Since the last picture, with its standard deviation."""
-        value, stddev = float(step.values[parameter]), step.stddev(parameter)
-        if self._since_key is None:
-            return value, stddev
-        return value - self._since_key.values[parameter], math.hypot(
-            stddev, self._since_key.stddev(parameter)
+    def _start(self, pair: PicturePair, elapsed: float) -> Step | None:
+        """Measures with nothing known: over one frame for high speeds, and over KEY_S for low ones."""
+        is_long = self._key_age >= KEY_S
+        if self._key_age > elapsed and not is_long:
+            return None
+        self._bearing.doubt()
+        fastest = min(FASTEST_M_S / self._bearing.mount.height, FASTEST_HEIGHTS_S)
+        on_the_spot, travel, has_travelled = pair.search(
+            self._bearing.stddevs(np.zeros(PARAMETERS)), fastest * self._key_age
         )
+        if has_travelled:
+            return self._restart(travel)
+        may_have_travelled = travel.moving_ground >= AMPLE_CORNERS and abs(travel.distance) > PASSING_HEIGHTS
+        if is_long and not may_have_travelled and self._shows_standstill(on_the_spot, pair):
+            return self._restart(on_the_spot)
+        self._problem = NO_TEXTURE if max(on_the_spot.support, travel.support) < FEWEST_MATCHES else NO_GROUND
+        return None
 
-    def _rates(self, step: Step, elapsed: float) -> tuple[tuple[float, float], tuple[float, float]]:
-        """The speed and the yaw rate, each with its standard deviation."""
-        distance, distance_stddev = self._increment(step, DISTANCE)
-        turn, turn_stddev = self._increment(step, YAW)
-        height = self._mount.height
+    def _restart(self, step: Step) -> Step:
+        turn = Measurement(
+            step.values[YAW] / self._key_age, YAW_STDDEV_FACTOR * step.stddev(YAW) / self._key_age
+        )
+        self._rates = Rates(self._speed(step), turn, self._bearing.mount.height)
+        self._usual_support = step.support
+        return step
+
+    def _shows_standstill(self, step: Step, pair: PicturePair) -> bool:
+        """It must not be a shaking cockpit that fills the picture, but for a strip of moving ground."""
+        is_steady = np.abs(step.values[: YAW + 1]).max() * self.view.matrix[0, 0] < STEADY_PX
+        needed = (STEADY_SHARE if is_steady else SHAKING_SHARE) * np.count_nonzero(step.matches[:, STATUS])
+        return (step.shows_distance or pair.are_equal) and step.support >= max(needed, FEWEST_MATCHES)
+
+    def _expected(self, rates: Rates, elapsed: float) -> Array:
+        expected = np.zeros(PARAMETERS)
+        if self._since_key:
+            expected[: DISTANCE + 1] = self._since_key.values[: DISTANCE + 1]
+        expected[DISTANCE] += rates.speed.value * elapsed / self._bearing.mount.height
+        expected[YAW] += rates.yaw_rate.value * elapsed
+        expected[SIDEWAYS] = self._bearing.slip(expected)
+        return expected
+
+    def _speed(self, step: Step) -> Measurement:
+        """The mean since the key picture."""
+        mount, values = self._bearing.mount, step.values
         # In a bend, a camera off the rear axle's middle goes at another speed than the vehicle.
-        forward = distance * height * math.cos(step.values[SIDEWAYS]) + turn * self._mount.y
-        return (forward / elapsed, distance_stddev * height / elapsed), (
-            turn / elapsed,
-            2 * turn_stddev / elapsed,
+        forward = (
+            step.distance * mount.height * math.cos(values[SIDEWAYS] + values[YAW] / 2)
+            + values[YAW] * mount.y
         )
+        stddev = math.hypot(step.stddev(DISTANCE), CORNER_STDDEV * step.distance / max(step.moving_ground, 1))
+        return Measurement(forward / self._key_age, stddev * mount.height / self._key_age)
 
-    def _direction(self, step: Step) -> MountSample:
-        if not step.shows_travel:
-            return MountSample()
-        values, covariance = step.values, step.covariance
-        pitch_variance = covariance[TILT, TILT] + 2 * covariance[TILT, CLIMB] + covariance[CLIMB, CLIMB]
-        # Each must be far surer than it was beforehand, or it would only repeat what was assumed.
-        limit = min(SUREST_DIRECTION_RAD, self._mount_stddev / 2)
-        pitch = self._mount.pitch + float(values[TILT] + values[CLIMB])
-        yaw = self._mount.yaw - float(values[SIDEWAYS]) + self._slip(values)
-        is_yaw_sure = step.stddev(SIDEWAYS) < limit and self._slip_stddev(values) < 2 * SUREST_DIRECTION_RAD
-        return MountSample(pitch if pitch_variance < limit**2 else None, yaw if is_yaw_sure else None)
+    def _yaw_rate(self, step: Step, elapsed: float) -> Measurement:
+        """The mean since the last picture."""
+        turn, stddev = float(step.values[YAW]), step.stddev(YAW)
+        if self._since_key:
+            turn, stddev = turn - self._since_key.values[YAW], math.hypot(stddev, self._since_key.stddev(YAW))
+        return Measurement(turn / elapsed, YAW_STDDEV_FACTOR * stddev / elapsed)
 
-    def _level(self, step: Step) -> None:
-        """Takes the ground's tilt and the direction of travel as the next step's starting point."""
-        if step.moving_ground < FEWEST_ON_GROUND:
-            return
-        slip_share = self._slip_stddev(step.values) ** 2 / self._mount_stddev**2
-        yaw_error = (float(step.values[SIDEWAYS]) - self._slip(step.values)) / (1 + slip_share)
-        pitch, yaw = self._mount.pitch + float(step.values[TILT]), self._mount.yaw - yaw_error
-        self._mount = replace(self._mount, pitch=pitch, yaw=yaw)
-        self._mount_stddev = max(step.stddev(TILT), min(step.stddev(SIDEWAYS), self._mount_stddev))
+    def _movement(self, step: Step | None) -> Movement:
+        """Also learns from the step, if its length was believed."""
+        if self._rates is None:
+            return Movement(Motion(problem=self._problem))
+        if step is None:
+            return Movement(self._rates.motion)
+        direction = MountSample()
+        if not self._rates.speed.age:
+            direction = self._bearing.correct(step)
+            if step.moving_ground >= 2 * FEWEST_CORNERS:
+                self._grid.remember(step.matches, step.matches[:, STATUS] == RIDING)
+        pitch_change = step.values[PITCH] - (self._since_key.values[PITCH] if self._since_key else 0)
+        return Movement(self._rates.motion, float(pitch_change), direction)
 
-    def _motion(self) -> Motion:
-        if self._filters is None:
-            return Motion(problem=self._problem)
-        speed, yaw_rate = self._filters
-        slowest = max(STANDING_HEIGHTS_S * self._mount.height, STANDING_DEVIATIONS * speed.stddev)
-        stands = abs(speed.value) < slowest and speed.age == 0
-        turns = abs(yaw_rate.value) > max(STANDING_RAD_S, STANDING_DEVIATIONS * yaw_rate.stddev)
-        return Motion(
-            valid=True,
-            speed=0.0 if stands else float(speed.value),
-            yaw_rate=0.0 if stands and not turns else float(yaw_rate.value),
-            speed_stddev=math.hypot(speed.stddev, SCALE_STDDEV * speed.value, speed.value if stands else 0),
-            yaw_rate_stddev=yaw_rate.stddev,
-        )
+
+def _is_repeated(picture: Pyramid, last: Pyramid) -> bool:
+    """But for what a video codec changes."""
+    return cv2.norm(picture[2], last[2], cv2.NORM_INF) <= 1

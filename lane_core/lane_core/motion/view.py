@@ -9,7 +9,8 @@ import numpy as np
 from lane_core.arrays import Array, Image
 from lane_core.camera import Camera
 
-MOST_PIXELS = 120_000
+MOST_PIXELS, SAMPLED_PIXELS = 200_000, 100_000
+"""A larger picture is halved. One that would still be larger is sampled down to the second figure."""
 HIGHEST_RAD = math.radians(14)
 """Above the horizon. Higher up there is mostly sky."""
 LEVELS = 4
@@ -23,28 +24,37 @@ class View:
 
     def __init__(self, camera: Camera) -> None:
         lens = self.source = camera.intrinsics
-        top = lens.cy - lens.fy * math.tan(min(max(camera.mount.pitch + HIGHEST_RAD, -1.0), 1.5))
-        self._top = int(np.clip(top, 0, lens.height // 2))
-        cropped = replace(lens, height=lens.height - self._top, cy=lens.cy - self._top)
-        scale = min(1.0, math.sqrt(MOST_PIXELS / (cropped.width * cropped.height)))
-        self._size = max(round(cropped.width * scale), 1), max(round(cropped.height * scale), 1)
-        self._is_halved = scale < 0.6
-        small = cropped.resized(*self._size)
+        highest = lens.cy - lens.fy * math.tan(min(max(camera.mount.pitch + HIGHEST_RAD, -1.0), 1.5))
+        top = int(np.clip(highest, 0, lens.height // 2))
+        cropped = replace(lens, height=lens.height - top, cy=lens.cy - top)
+        pixels = cropped.width * cropped.height
+        self._halving = 2 if pixels > MOST_PIXELS else 1
+        self._is_sampled = pixels > 4 * MOST_PIXELS
+        if self._is_sampled:
+            scale = math.sqrt(SAMPLED_PIXELS / pixels)
+            small = cropped.resized(round(cropped.width * scale), round(cropped.height * scale))
+        else:  # An odd row or column is dropped.
+            width, height = cropped.width // self._halving, cropped.height // self._halving
+            cropped = replace(cropped, width=width * self._halving, height=height * self._halving)
+            small = cropped.resized(width, height)
+        self._window = np.s_[top : top + cropped.height, : cropped.width]
+        self.size = small.width, small.height
         self.matrix = small.matrix
         self._lens_map = None
         if not lens.is_pinhole:
-            pixels = np.dstack(np.meshgrid(np.arange(small.width), np.arange(small.height))).reshape(-1, 2)
-            distorted = small.project((pixels - (small.cx, small.cy)) / (small.fx, small.fy))
+            grid = np.dstack(np.meshgrid(np.arange(small.width), np.arange(small.height))).reshape(-1, 2)
+            distorted = small.project((grid - (small.cx, small.cy)) / (small.fx, small.fy))
             places = np.nan_to_num(distorted, nan=-1).reshape(small.height, small.width, 2).astype(np.float32)
             self._lens_map = cv2.convertMaps(places[..., 0], places[..., 1], cv2.CV_16SC2)
 
     def pyramid(self, image: Image) -> Pyramid:
-        width, height = self._size
+        image = image[self._window]
         # Averaging over areas is quick only by a factor of two. Sampling does the rest, at any image size.
-        sampled = (2 * width, 2 * height) if self._is_halved else self._size
-        grey = cv2.cvtColor(cv2.resize(image[self._top :], sampled), cv2.COLOR_BGR2GRAY)
-        if self._is_halved:
-            grey = cv2.resize(grey, self._size, interpolation=cv2.INTER_AREA)
+        if self._is_sampled:
+            image = cv2.resize(image, (2 * self.size[0], 2 * self.size[1]), interpolation=cv2.INTER_NEAREST)
+        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        if self._halving > 1:
+            grey = cv2.resize(grey, self.size, interpolation=cv2.INTER_AREA)
         if self._lens_map is not None:
             grey = cv2.remap(grey, *self._lens_map, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         levels = [cv2.GaussianBlur(grey, (3, 3), 0)]
