@@ -3,6 +3,7 @@
 import numpy as np
 
 from lane_core.camera import Camera
+from lane_core.motion.estimator import compile_loops as compile_motion_loops
 from lane_core.pipeline import Frame
 from lane_core.ros.camera_node import CameraNode, CameraNodeSettings
 from lane_core.ros.process import run_node
@@ -18,6 +19,7 @@ class TaxiwayNode(CameraNode[TaxiwayNodeSettings]):
 
     def create_pipeline(self, settings: TaxiwayNodeSettings) -> TaxiwayPipeline:
         _compile_loops()
+        compile_motion_loops()
         return TaxiwayPipeline(settings)
 
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,13 +13,24 @@ import numpy as np
 from lane_core.arrays import Array, Image
 from lane_core.errors import LanewayError
 from lane_core.images import read_image
-from lane_core.lane_state import LaneState
+from lane_core.lane_state import PATH_TOPIC, PATH_TYPE, LaneState
+from lane_core.motion.estimate import MOTION_TOPICS
+from lane_core.motion.estimator import MotionEstimator
 from lane_core.pipeline import Frame, Pipeline
 from taxiway_scene.detection import Detections, detect
 from taxiway_scene.interpretation.following import Followed, distance_to_bar, follow
 from taxiway_scene.interpretation.identities import Identities
 from taxiway_scene.maps.top_view import TopView
-from taxiway_scene.scene import SCENE_TOPIC, STATE_TOPIC, Beacon, HoldingPosition, Line, TaxiwayScene
+from taxiway_scene.scene import (
+    NO_LINE,
+    NO_PATH,
+    SCENE_TOPIC,
+    STATE_TOPIC,
+    Beacon,
+    HoldingPosition,
+    Line,
+    TaxiwayScene,
+)
 from taxiway_scene.settings import TaxiwaySettings
 from taxiway_scene.tracing.traces import Trace
 
@@ -34,6 +46,8 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
     topics: ClassVar[Mapping[str, str]] = {
         SCENE_TOPIC: "lane_msgs/msg/TaxiwayScene",
         STATE_TOPIC: "lane_msgs/msg/LaneState",
+        PATH_TOPIC: PATH_TYPE,
+        **MOTION_TOPICS,
     }
 
     def __init__(self, settings: TaxiwaySettings | None = None) -> None:
@@ -47,10 +61,15 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         numbers = itertools.count(1)
         self._line_ids, self._edge_ids = Identities(numbers), Identities(numbers)
         self._bar_ids, self._beacon_ids = Identities(numbers), Identities(numbers)
-        self._followed_id, self._state, self._state_stamp = 0, LaneState(), -math.inf
+        self._motion = MotionEstimator()
+        self._lose_line()
 
     def step(self, frame: Frame, elapsed: float) -> TaxiwayScene:
         strip, view = self.look_down(frame)
+        movement = self._motion.update(frame, frame.camera, elapsed)
+        if movement.motion.valid:
+            for identities in (self._line_ids, self._edge_ids, self._bar_ids, self._beacon_ids):
+                identities.move(movement.motion.travel(elapsed), elapsed)
         found, stamp = detect(strip, view, self.settings), frame.stamp
         lines = _describe({"yellow": found.yellow_lines, "white": found.white_lines}, self._line_ids, stamp)
         edges = _describe({"yellow": found.edge_markings, "": found.pavement_edges}, self._edge_ids, stamp)
@@ -64,7 +83,7 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
             points = bar.image_points, bar.ground_points
             bars.append(HoldingPosition(bar.id, bar.confidence, distance, on_route, *points))
         bars.sort(key=lambda bar: bar.distance)
-        return TaxiwayScene(lines, edges, beacons, bars, self._followed_id, self._state)
+        return TaxiwayScene(lines, edges, beacons, bars, self._followed_id, self._state, movement, self._path)
 
     def look_down(self, frame: Frame) -> tuple[Image, TopView]:
         """The strip of the frame that shows the ground, less what is masked, and its geometry."""
@@ -82,7 +101,14 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
 
     def diagnostics(self) -> dict[str, str]:
         view = f"{self._view.range:g} m at {self._view.cell:.2g} m a cell" if self._view else "unknown"
-        return {"range": view, "followed line": str(self._followed_id or "none")}
+        return {
+            "range": view,
+            "followed line": str(self._followed_id or "none"),
+            **self._motion.diagnostics(),
+        }
+
+    def _lose_line(self) -> None:
+        self._followed_id, self._state, self._path, self._state_stamp = 0, NO_LINE, NO_PATH, -math.inf
 
     def _follow(self, found: Detections, lines: list[Line], stamp: float) -> Followed | None:
         preferences = [
@@ -93,12 +119,13 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         followed = follow(traces, preferences, edges, self.settings.max_offset)
         broken = followed is None or _has_jumped(self._state, followed.state)
         if broken and 0 < stamp - self._state_stamp <= DROPOUT_S:
+            self._state = replace(self._state, age=stamp - self._state_stamp)
             return None
         if followed is None:
-            self._followed_id, self._state, self._state_stamp = 0, LaneState(), -math.inf
+            self._lose_line()
         else:
             self._followed_id = lines[followed.chosen].id
-            self._state, self._state_stamp = followed.state, stamp
+            self._state, self._path, self._state_stamp = followed.state, followed.line.outline(), stamp
         return followed
 
 

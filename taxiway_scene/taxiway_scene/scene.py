@@ -8,10 +8,12 @@ import numpy as np
 
 from lane_core.arrays import Array, Image, Points
 from lane_core.drawing import Color, draw_label, draw_panel, draw_polyline, draw_ring, marker_color
-from lane_core.lane_state import LaneState
+from lane_core.lane_state import PATH_TOPIC, LaneState, path_fields
+from lane_core.motion.estimate import Motion, Movement
 from lane_core.pipeline import Fields, Marker
 
 SCENE_TOPIC, STATE_TOPIC = "taxiway/scene", "lane_state"
+NO_LINE, NO_PATH = LaneState(problem="no centre line leads from the vehicle"), np.empty((0, 2))
 FOLLOWED: Color = (60, 255, 60)
 LINE_COLORS: dict[str, Color] = {"yellow": (255, 230, 0), "white": (255, 150, 200)}
 EDGE: Color = (255, 60, 220)
@@ -56,19 +58,30 @@ class TaxiwayScene:
     holding_positions: list[HoldingPosition] = field(default_factory=list)
     followed_line: int = 0
     """The id of the line that `state` describes; 0 for none."""
-    state: LaneState = field(default_factory=LaneState)
+    state: LaneState = NO_LINE
+    movement: Movement = field(default_factory=Movement, compare=False)
+    path: Points = field(default_factory=lambda: NO_PATH, compare=False)
+    """The followed line on the ground, leading away from the vehicle; empty unless `state` is valid."""
+
+    @property
+    def motion(self) -> Motion:
+        return self.movement.motion
 
     def record(self) -> Fields:
-        messages = self.messages()
-        return {**messages[SCENE_TOPIC], "state": messages[STATE_TOPIC]}
+        return {**self._scene_fields(), "state": dict(vars(self.state)), "motion": dict(vars(self.motion))}
 
     def messages(self) -> Mapping[str, Fields]:
-        groups = ("lines", "edges", "beacons", "holding_positions")
-        scene: Fields = {name: [dict(vars(item)) for item in getattr(self, name)] for name in groups}
         return {
-            SCENE_TOPIC: {**scene, "followed_line": self.followed_line},
+            **self.movement.messages(),
+            SCENE_TOPIC: self._scene_fields(),
+            PATH_TOPIC: path_fields(self.path),
             STATE_TOPIC: dict(vars(self.state)),
         }
+
+    def _scene_fields(self) -> Fields:
+        groups = ("lines", "edges", "beacons", "holding_positions")
+        scene: Fields = {name: [dict(vars(item)) for item in getattr(self, name)] for name in groups}
+        return {**scene, "followed_line": self.followed_line}
 
     def markers(self) -> list[Marker]:
         markers = [

@@ -4,12 +4,13 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
+from nav_msgs.msg import Odometry, Path
 from painted_ground import AHEAD, COCKPIT, frame_of, line, world_of
 from visualization_msgs.msg import MarkerArray
 
 from lane_core.pose import Pose
 from lane_core.ros.messages import seconds
-from lane_msgs.msg import LaneState, TaxiwayScene
+from lane_msgs.msg import LaneState, Motion, TaxiwayScene
 from lane_sim.airfields.layout import Marking
 
 
@@ -19,15 +20,22 @@ def test_the_node_asks_for_its_camera_and_then_publishes_the_scene(probe):
     probe.start("taxiway_scene.node")
     scenes, states = probe.listen(TaxiwayScene, "/taxiway/scene"), probe.listen(LaneState, "/lane_state")
     markers = probe.listen(MarkerArray, "/taxiway_detector/markers")
+    paths, motions = probe.listen(Path, "/lane_path"), probe.listen(Motion, "/motion")
+    odometry = probe.listen(Odometry, "/visual_odometry")
     probe.every(0.1, lambda: probe.send_image(image, 100.0, cameras[-1]))
     probe.diagnosis("taxiway_detector", "the camera must be known")
     assert not scenes
 
     cameras.append(COCKPIT)
-    probe.until(lambda: scenes and states and markers)
+    probe.until(
+        lambda: scenes and states and markers and paths and odometry and motions and motions[-1].valid
+    )
     scene = scenes[-1]
     assert (seconds(scene.header.stamp), scene.header.frame_id) == (100, "base_footprint")
     assert [(found.id, found.color) for found in scene.lines] == [(scene.followed_line, "yellow")]
     assert scene.edges and scene.beacons[0].ground_point.y == pytest.approx(12.5, abs=1.5)
     assert scene.holding_positions[0].distance == pytest.approx(15, abs=0.6)
     assert states[-1].valid and states[-1].lateral_offset == pytest.approx(0.5, abs=0.05)
+    assert paths[-1].poses[0].pose.position.y == pytest.approx(-0.5, abs=0.05)
+    assert (odometry[-1].header.frame_id, odometry[-1].child_frame_id) == ("odom", "base_footprint")
+    assert motions[-1].speed == odometry[-1].twist.twist.linear.x == 0 < odometry[-1].twist.covariance[0]

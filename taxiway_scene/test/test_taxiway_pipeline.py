@@ -56,9 +56,25 @@ def test_the_state_outlasts_a_propeller_blade_but_not_a_covered_camera():
     propeller, dark = frame.image.copy(), np.zeros_like(frame.image)
     propeller[:, 400:560] = 35
     seen = pipeline.process(frame)
-    assert pipeline.process(replace(frame, image=propeller, stamp=0.03)).state == seen.state
+    assert pipeline.process(replace(frame, image=propeller, stamp=0.03)).state == replace(
+        seen.state, age=0.03
+    )
     assert pipeline.process(replace(frame, stamp=0.07)).followed_line == seen.followed_line
     assert not pipeline.process(replace(frame, image=dark, stamp=0.27)).state.valid
+
+
+def test_a_taxi_gives_its_motion_and_path():
+    pipeline, renderer = TaxiwayPipeline(), Renderer(COCKPIT, LOOK)
+    for step in range(3):
+        image = renderer.render(BUSY, Pose(0.6 * step, 0.5, 0), step)
+        scene = pipeline.process(Frame(image, step / 10, camera=COCKPIT))
+    motion, messages = scene.record()["motion"], scene.messages()
+    assert motion["valid"] and motion["source"] == "camera" and motion["speed"] == pytest.approx(6, rel=0.05)
+    assert set(messages) == set(pipeline.topics)
+    nearest, *_, farthest = (pose["pose"]["position"] for pose in messages["lane_path"]["poses"])
+    assert nearest["x"] < farthest["x"] and nearest["y"] == pytest.approx(-0.5, abs=0.05)
+    dark = pipeline.process(Frame(np.zeros_like(image), 1.0, camera=COCKPIT))
+    assert dark.state.problem and dark.motion.problem and not dark.messages()["lane_path"]["poses"]
 
 
 def test_a_line_too_far_aside_is_reported_but_not_followed():

@@ -7,12 +7,14 @@ import numpy as np
 
 from lane_core.arrays import Array, Points
 from lane_core.matching import cheapest_pairs
+from lane_core.pose import Pose
 from taxiway_scene.tracing.traces import locate
 
 MEMORY_S, MOST_MISSED = 1.0, 40
 """How long something that is no longer seen keeps its id, and how many such things are remembered."""
 GATE_M, GATE_PER_METRE = 1.5, 0.03
-FASTEST_M_S = 20.0
+FASTEST_M_S, DRIFT_M_S = 20.0, 3.0
+"""How fast things may stray from where they are expected, while the motion is unknown and known."""
 PROBES = 7
 # Added to a match's cost, which is in gates: for age, the probes' mean distance, and unlike lengths.
 STALE_COST, MEAN_DISTANCE_COST, SIZE_COST = 0.3, 0.2, 0.1
@@ -25,6 +27,8 @@ class _Known:
     size: int
     """How many points it had before thinning."""
     stamp: float
+    carried: float = 0.0
+    """Seconds since `stamp` for which `shape` has been moved by the vehicle's known motion."""
 
 
 class Identities:
@@ -33,6 +37,15 @@ class Identities:
     def __init__(self, numbers: Iterator[int]) -> None:
         self._numbers = numbers
         self._known: list[_Known] = []
+
+    def move(self, travel: Pose, seconds: float) -> None:
+        """The vehicle has gone to this pose since the last frame."""
+        if not self._known:
+            return
+        points, start = travel.to_vehicle(np.concatenate([known.shape for known in self._known])), 0
+        for known in self._known:
+            known.shape = points[start : (start := start + len(known.shape))]
+            known.carried += seconds
 
     def assign(self, shapes: list[Points], stamp: float) -> list[int]:
         known = [k for k in self._known if 0 <= stamp - k.stamp <= MEMORY_S]
@@ -53,9 +66,10 @@ def _thinned(shape: Points) -> Points:
 
 def _costs(shapes: list[Points], known: list[_Known], stamp: float) -> Array:
     """Shapes × known, as a share of how far each could have moved."""
-    travel = FASTEST_M_S * np.array([stamp - k.stamp for k in known])
+    ages, carried = np.array([(stamp - k.stamp, k.carried) for k in known]).T
+    travel = FASTEST_M_S * np.maximum(ages - carried, 0) + DRIFT_M_S * carried
     # The gate widens with age, which would let the long lost outbid what was just seen.
-    stale = STALE_COST * (travel > travel.min())
+    stale = STALE_COST * (ages > ages.min())
     if len(shapes[0]) == 1:
         points = np.concatenate(shapes) @ (1, 1j)
         distances = np.abs(points[:, None] - np.concatenate([k.shape for k in known]) @ (1, 1j))
