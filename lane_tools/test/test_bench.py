@@ -9,7 +9,7 @@ from lane_tools.commands.bench import SUITES
 
 
 def test_quick_suites_print_and_save_their_figures(tmp_path):
-    suites = ["lanes", "commands", "rendering", "evaluation"]
+    suites = ["lanes", "motion", "commands", "rendering", "evaluation"]
     printed = run_laneway(tmp_path, "bench", *suites, "--quick", "--out", "bench.json")
     figures = json.loads((tmp_path / "bench.json").read_text())["figures"]
     assert {figure["suite"] for figure in figures} == set(suites)

@@ -31,7 +31,8 @@ def run(bench: Bench) -> Iterator[Figure]:
 
 
 def _frames(camera: Camera, count: int) -> list[Frame]:
-    return [Frame(airfield_scene(camera, seed).image, seed / 30, camera=camera) for seed in range(count)]
+    """Stills, since they are of unrelated places. The `motion` suite times what a drive adds."""
+    return [Frame(airfield_scene(camera, seed).image, camera=camera, still=True) for seed in range(count)]
 
 
 def _process(pipeline: TaxiwayPipeline, frames: list[Frame]) -> None:

@@ -10,6 +10,7 @@ from lane_tools.options import FiguresFile, Overwrite
 
 USUAL_SUITES = (
     "lanes",
+    "motion",
     "taxiway",
     "steering",
     "commands",
