@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from lane_core.arrays import Array, Points
-from lane_core.motion.estimate import MOTION_TOPIC, Odometry
+from lane_core.motion.estimate import MOTION_TOPIC, VISUAL_ODOMETRY_TOPIC, Odometry
 from lane_core.pipeline import Fields, Frame
 from lane_tools.scoring.measures import (
     PERCENT_RESOLUTION,
@@ -19,7 +19,6 @@ from lane_tools.scoring.measures import (
 )
 from lane_tools.truth import Truth, odometry_of
 
-VISUAL_ODOMETRY_TOPIC = "visual_odometry"
 SLOWEST_COUNTED_M_S = 3.0
 """A speed's error is a share of at least this, so that a standstill has one too."""
 
