@@ -20,7 +20,7 @@ from lane_perception.free_space.road_map import RoadMap
 from lane_perception.free_space.surface import FreeSpace, FreeSpaceFinder
 from lane_perception.objects.own_motion import OwnMotion
 from lane_perception.objects.path import Path
-from lane_perception.objects.road_users import RoadUsers, Traffic
+from lane_perception.objects.road_users import RoadUsers, Traffic, View
 
 DETECTIONS_TOPIC, FREE_SPACE_TOPIC = "detections", "free_space"
 TOPICS = {
@@ -54,7 +54,7 @@ class Surroundings:
     @cached_property
     def clear_distance(self) -> float:
         """Metres along the path to what first stands in it, or to the road's end; otherwise infinite."""
-        scan = self.free_space and self.free_space.scan
+        scan = self.free_space.scan if self.free_space else None
         if scan is None or self._path is None:
             return self._first_in_path
         return min(self._first_in_path, self._path.distance_to_first(scan.hits))
@@ -156,23 +156,34 @@ class SurroundingsTracker:
         movement: Movement,
         path: Points,
         elapsed: float,
+        image: Image | None = None,
     ) -> Surroundings:
-        """`size` is the frame's width and height, and `path` the lane's centre line, or empty."""
+        """`size` is the frame's width and height, and `path` the lane's centre line, or empty.
+
+        With the frame's `image`, closing speeds come from the pixels too, and are quicker and steadier.
+        """
         if sight.boxes is None and sight.road is None:
             return Surroundings()
         own = self._own
-        own.update(movement, camera, elapsed)
+        own.update(movement, elapsed)
         ahead = Path(path, own, self._vehicle)
         road = None if sight.road is None else RoadMap(sight.road, size)
-        traffic, free_space = Traffic([], [], False, math.inf), None
+        traffic, free_space = Traffic(), None
         if sight.boxes is not None:
-            traffic = self._road_users.update(sight.boxes, size, camera, road, own, ahead, elapsed)
+            traffic = self._road_users.update(
+                View(sight.boxes, size, camera, road, image), own, ahead, elapsed
+            )
         if road:
             is_standing = own.valid and not own.speed
             free_space = self._free_space.update(road, traffic.faces, camera, 0.0 if is_standing else elapsed)
         looking = sight.boxes is not None
         return Surroundings(
-            traffic.objects, looking, traffic.collision_warning, free_space, ahead, traffic.clear_distance
+            list(traffic.objects),
+            looking,
+            traffic.collision_warning,
+            free_space,
+            ahead,
+            traffic.clear_distance,
         )
 
 

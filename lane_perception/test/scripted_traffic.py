@@ -19,6 +19,8 @@ SIZE, MAP_SIZE = (1280, 720), (144, 72)
 CAMERA = Camera(Intrinsics.from_fov(*SIZE, math.radians(70)), Mount(1.4, math.radians(2), x=1.8))
 SIZES = {"car": (4.4, 1.75, 1.45), "truck": (7.5, 2.45, 3.3), "person": (0.5, 0.55, 1.78)}
 NO_PATH = np.empty((0, 2))
+REAR = cv2.resize(np.random.default_rng(0).integers(0, 230, (7, 7, 3), np.uint8), (64, 64))
+BACKGROUND = cv2.resize(np.random.default_rng(1).integers(80, 150, (36, 64, 3), np.uint8), SIZE)
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Drive:
         self.along = self.braking = self.pitch_error = 0.0
         self.has_lane = self.has_motion = True
         self.bonnet_row = SIZE[1]
-        self.road = None
+        self.road, self.has_pictures = None, False
         self._errors = self.random.normal(size=(len(actors), 4))
 
     def run(self, seconds):
@@ -75,11 +77,25 @@ class Drive:
             Movement(motion),
             path if self.has_lane else NO_PATH,
             self.period,
+            self._picture() if self.has_pictures else None,
         )
         return self.tracker.update(*self.inputs)
 
     def distance(self, actor):
         return actor.along - self.along
+
+    def _picture(self):
+        """Each actor's rear as a pattern of blotches, before a background that does not move."""
+        image = BACKGROUND.copy()
+        for actor in self.actors:
+            x, (_, width, height) = self.distance(actor), SIZES[actor.kind]
+            corners = [
+                (x, actor.aside + side * width / 2, z) for side, z in ((1, height), (-1, height), (1, 0))
+            ]
+            pattern = np.float32([(0, 0), (len(REAR), 0), (0, len(REAR))])
+            warp = cv2.getAffineTransform(pattern, self.camera.to_image(np.array(corners)).astype(np.float32))
+            cv2.warpAffine(REAR, warp, SIZE, image, borderMode=cv2.BORDER_TRANSPARENT)
+        return cv2.convertScaleAbs(image, alpha=self.random.uniform(0.9, 1.1))
 
     def _pose(self, along, aside=0.0):
         turn = self.curvature * along

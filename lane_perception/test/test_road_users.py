@@ -83,6 +83,44 @@ def test_a_followed_car_is_steady_until_it_brakes(rate):
     assert result.collision_warning
 
 
+def test_its_pixels_give_a_closing_speed_that_rough_boxes_do_not():
+    car = Actor(30, speed=15)
+    drive = Drive([car], speed=15, rate=10, noise=2)
+    drive.has_pictures = True
+    assert max(abs(only(result).velocity[0] - 15) for result in drive.run(3)[4:]) < 0.5
+    car.braking = 6
+    for _ in range(12):
+        result = drive.step()
+        assert only(result).velocity[0] == pytest.approx(car.speed, abs=1.6)
+    assert result.collision_warning
+
+
+def test_a_weak_box_is_braked_for_only_once_it_is_steady_and_stands_on_the_road():
+    def ever_in_path(road, pattern):
+        tracker, box = SurroundingsTracker(CAR), ObjectBox("car", 0.4, (580, 320, 700, 420))
+        sights = [Sight([], [box] * count, road) for count in (0, *pattern)]
+        results = [tracker.update(sight, SIZE, CAMERA, Movement(), NO_PATH, 0.1) for sight in sights]
+        return any(found.in_path for result in results for found in result.objects)
+
+    with_car = road_map(blocks=[(15.5, 0, 1.8, 1.5)])
+    assert ever_in_path(with_car, [1] * 8)
+    assert not ever_in_path(with_car, [1, 1, 1, 0] * 4)
+    assert not ever_in_path(np.ones_like(with_car), [1] * 8)
+
+
+def test_a_wrong_pitch_is_learnt_from_the_road_users_for_the_next_one():
+    newcomer = Actor(75, speed=0, hidden=True)
+    errors = []
+    for others in ([], [Actor(14 + 7 * index, 3.5 * (-1) ** index, 10) for index in range(4)]):
+        drive = Drive([replace(newcomer), *others], speed=10, noise=0)
+        drive.pitch_error = math.radians(-1.5)
+        drive.run(5)
+        drive.actors[0].hidden = False
+        found = min(drive.step().objects, key=lambda one: abs(one.ground_point[1]))
+        errors.append(abs(found.ground_point[0] - drive.distance(drive.actors[0])))
+    assert errors[1] < 0.7 * errors[0]
+
+
 def test_drawing_up_gently_behind_a_car_is_not_warned_of():
     drive = Drive([Actor(12**2 / (2 * 2.5) + CAR.vehicle_front + 2)], speed=12)
     drive.braking = 2.5

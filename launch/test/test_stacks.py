@@ -106,7 +106,8 @@ def test_rviz_shows_the_topics_of_the_node_that_runs(kind):
         if "Topic" in display
     }
     name = node.name.removesuffix("_network")
-    assert shown == {"MarkerArray": f"{name}/markers", "Image": f"{name}/overlay"}
+    scan = {"LaserScan": "free_space"} if name == "lane_detector" else {}
+    assert shown == {"MarkerArray": f"{name}/markers", "Image": f"{name}/overlay"} | scan
 
 
 @pytest.mark.parametrize("driver", ["lanes", "taxiway", "cnn"])

@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 
 from lane_core.arrays import Array, Points
+from lane_core.jit import cached_jit
 from lane_perception.free_space.road_map import ROAD, RoadMap
+
+compiled = cached_jit(nogil=True, error_model="numpy")
 
 SURELY_NOT_ROAD = 0.25
 LOWEST_OBSTACLE, FEWEST_ROWS = 0.12, 2
 """The road ends at a patch of such cells that is two wide, and as high as something of this share of the
 camera's height would be, or this many rows. Anything less is a stain, a shadow or noise."""
-PAIR = np.ones((1, 2), np.uint8)
 FADE_CELLS = 2
 """The end is placed at most this far before that patch, however wide the unsure band in front of it."""
 SMALLEST_ROAD = 0.005
@@ -42,7 +44,7 @@ class Columns(NamedTuple):
             return np.empty((0, 2))
         columns = np.arange(columns[0], columns[-1] + 1)
         # Across something that hides the road altogether, the two edges run together.
-        near = np.interp(columns, np.flatnonzero(self.has_road), self.near[self.has_road])
+        near = np.where(self.has_road[columns], self.near[columns], self.near.max())
         far = np.where(self.has_road[columns], self.far[columns], near)
         across = columns + 0.5
         across[[0, -1]] += -0.5, 0.5
@@ -58,31 +60,55 @@ class ColumnFinder:
 
     def update(self, road: RoadMap, moving_for: float) -> Columns:
         """`moving_for` is the seconds since the last frame, or zero at a standstill."""
-        probability = road.probability
-        height, width = probability.shape
-        is_road = _main_pieces(probability > ROAD)
+        is_road = _main_pieces(road.probability > ROAD)
         if self._usual is None:
             self._usual = is_road.astype(np.float32)
         cv2.accumulateWeighted(is_road.view(np.uint8), self._usual, -math.expm1(-moving_for / USUAL_MEMORY_S))
-        near = _lowest(is_road)
-        has_road = near > 0
-        rows = np.arange(height, dtype=np.int16)[:, None]
-        feet = _obstacle_feet(probability < SURELY_NOT_ROAD, int(is_road.any(axis=1).argmax()))
-        end = _lowest(feet & (rows < near))
-        first = (is_road & (rows >= end)).argmax(axis=0)
-        far = _crossing(probability, first)
+        near, usual_near = _lowest(is_road), _lowest(self._usual > USUALLY_ROAD)
+        # The highest road stands in for the horizon, so that this needs no camera.
+        horizon = int(is_road.argmax()) // is_road.shape[1]
+        far, limit = _ends(road.probability, is_road, near, usual_near, horizon)
+        return Columns(near > 0, near, far, limit)
 
-        limit = np.where(end > 0, np.minimum(far, end + FADE_CELLS), 0.0)
-        begins_at_vehicle = has_road & (near > near.max() - BONNET_CURVE * height)
-        limit[~begins_at_vehicle] = np.nan
-        if has_road.any():
-            usual_near = _lowest(self._usual > USUALLY_ROAD)
-            is_covered = (usual_near > near.max() - BONNET_CURVE * height) & (
-                near < usual_near - COVERED * height
-            )
-            is_covered &= feet[np.maximum(usual_near - 2, 0), np.arange(width)]
-            limit[is_covered] = usual_near[is_covered]
-        return Columns(has_road, near, far, limit)
+
+@compiled
+def _ends(
+    probability: Array, is_road: Array, near: Array, usual_near: Array, horizon: int
+) -> tuple[Array, Array]:
+    """The `far` and the `limit` of each column."""
+    height, width = probability.shape
+    far, limit = np.zeros(width), np.full(width, np.nan)
+    nearest = near.max()
+    highest_bonnet = nearest - BONNET_CURVE * height
+    for column in range(width):
+        end = last_road = near[column]
+        while end > 0 and not _is_obstacle(probability, end, column, horizon):
+            end -= 1
+            if is_road[end, column]:
+                last_road = end
+        if near[column]:
+            inside, outside = probability[last_road, column], probability[max(last_road - 1, 0), column]
+            crossing = min((inside - ROAD) / max(inside - outside, 1e-6), 1.0)
+            far[column] = max(last_road + 0.5 - crossing, 0.0)
+            if near[column] > highest_bonnet:
+                limit[column] = min(far[column], end + FADE_CELLS) if end else 0.0
+        usual = usual_near[column]
+        begins_late = nearest > 0 and usual > highest_bonnet and near[column] < usual - COVERED * height
+        if begins_late and _is_obstacle(probability, usual - 1, column, horizon):
+            limit[column] = usual
+    return far, limit
+
+
+@compiled
+def _is_obstacle(probability: Array, foot: int, column: int, horizon: int) -> bool:
+    """Whether something stands on this row's edge, in this column and one beside it."""
+    rows = max(int(LOWEST_OBSTACLE * (foot - horizon)), FEWEST_ROWS)
+    for row in range(foot - 1, max(foot - rows, 0) - 1, -1):
+        left = probability[row, column - 1] if column else 1.0
+        right = probability[row, column + 1] if column + 1 < probability.shape[1] else 1.0
+        if max(probability[row, column], min(left, right)) >= SURELY_NOT_ROAD:
+            return False
+    return True
 
 
 def _main_pieces(is_road: Array) -> Array:
@@ -95,25 +121,7 @@ def _main_pieces(is_road: Array) -> Array:
     return (areas > max(SMALLEST_PIECE * areas.max(), SMALLEST_ROAD * is_road.size)).take(labels)
 
 
-def _obstacle_feet(is_not_road: Array, horizon: int) -> Array:
-    """The cells that have enough of their like above them. The highest road stands in for the horizon."""
-    wide = cv2.erode(is_not_road.view(np.uint8), PAIR, anchor=(0, 0))
-    sums = cv2.integral(cv2.dilate(wide, PAIR, anchor=(1, 0)))
-    sums = sums[:, 1:] - sums[:, :-1]
-    feet = np.arange(1, len(sums))
-    rows = np.maximum(LOWEST_OBSTACLE * (feet - horizon), FEWEST_ROWS).astype(sums.dtype)
-    return sums[1:] - sums[np.maximum(feet - rows, 0)] == rows[:, None]
-
-
 def _lowest(mask: Array) -> Array:
     """The lower edge of each column's lowest true cell; zero where there is none."""
     lower_edges = np.arange(1, len(mask) + 1, dtype=np.int16)
-    return (mask * lower_edges[:, None]).max(axis=0)
-
-
-def _crossing(probability: Array, first: Array) -> Array:
-    """Where the probability passes ROAD, between each column's first road cell and the one above it."""
-    columns = np.arange(len(first))
-    inside, outside = probability[first, columns], probability[np.maximum(first - 1, 0), columns]
-    share = np.minimum((inside - ROAD) / np.maximum(inside - outside, 1e-6), 1.0)
-    return np.maximum(first + 0.5 - np.maximum(share, 0.0), 0.0)
+    return (mask * lower_edges[:, None]).max(axis=0).astype(int)

@@ -12,6 +12,8 @@ ROAD = 0.5
 """The probability from which a cell is road."""
 ROAD_UNDER = 0.3
 """The share of a box's middle columns that must show road under it."""
+ON_ROAD, CONTACT_CELLS = 0.5, 3
+"""A box stands on the road if this share of so many rows under it is road."""
 
 
 class Face(NamedTuple):
@@ -44,6 +46,11 @@ class RoadMap:
         margin = (right - left) / 4
         under = self.probability[self._cells((left + margin, bottom, right - margin, self.size[1]))]
         return bool(under.size) and np.count_nonzero(under.max(axis=0) > ROAD) > ROAD_UNDER * under.shape[1]
+
+    def touches(self, box: Sequence[float] | Array) -> bool:
+        """Whether a box stands on the road."""
+        left, _, right, bottom = box
+        return self.share_within((left, bottom, right, bottom + CONTACT_CELLS * self.cell[1])) > ON_ROAD
 
     def at(self, pixels: Points) -> Array:
         """The probability at pixels inside the frame."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from lane_core.arrays import Array, Points
 from lane_core.camera import Camera
+from lane_core.jit import cached_jit
 from lane_core.pipeline import Fields
 from lane_perception.free_space.road_map import Face, RoadMap
 
@@ -88,20 +89,26 @@ def _range_max(road: RoadMap, camera: Camera) -> float:
 
 
 def _road_ranges(limit: Array, road: RoadMap, camera: Camera, range_max: float) -> Array:
-    """The nearest end of the road in each beam. What is beyond `range_max` is put twice as far off."""
-    columns = np.arange(len(limit))
-    rays = camera.rays(np.column_stack([columns + 0.5, limit]) * road.cell - 0.5)
-    # Between the columns, so that no beam falls through. A straight edge stays straight among rays.
-    samples = np.arange((len(limit) - 1) * SAMPLES_PER_COLUMN + 1) / SAMPLES_PER_COLUMN
-    x, y, z = (np.interp(samples, columns, axis) for axis in rays.T)
-    mount = camera.mount
-    depth = mount.height / np.maximum(-z, np.hypot(x, y) * mount.height / (2 * range_max))
-    x, y = mount.x + x * depth, mount.y + y * depth
-    beams = np.rint(np.arctan2(y, x) / STEP) + BEAMS // 2
-    in_scan = (beams >= 0) & (beams < BEAMS)
-    ranges = np.full(BEAMS, np.inf)
-    np.minimum.at(ranges, beams[in_scan].astype(int), np.hypot(x, y)[in_scan])
-    ranges[np.isinf(ranges)] = np.nan
+    rays = camera.rays(np.column_stack([np.arange(len(limit)) + 0.5, limit]) * road.cell - 0.5)
+    return _nearest_in_beams(rays, camera.mount.position, 2 * range_max)
+
+
+@cached_jit(nogil=True, error_model="numpy")
+def _nearest_in_beams(rays: Array, camera: Array, farthest: float) -> Array:
+    """The range in each beam to where these rays, and those between neighbours, meet the ground."""
+    ranges = np.full(BEAMS, np.nan)
+    for column in range(len(rays) - 1):
+        for sample in range(SAMPLES_PER_COLUMN):
+            # A straight edge stays straight among rays.
+            share = sample / SAMPLES_PER_COLUMN
+            forward = rays[column, 0] + share * (rays[column + 1, 0] - rays[column, 0])
+            left = rays[column, 1] + share * (rays[column + 1, 1] - rays[column, 1])
+            up = rays[column, 2] + share * (rays[column + 1, 2] - rays[column, 2])
+            depth = camera[2] / max(-up, math.sqrt(forward**2 + left**2) * camera[2] / farthest)
+            x, y = camera[0] + forward * depth, camera[1] + left * depth
+            beam = math.atan2(y, x) / STEP + BEAMS / 2
+            if 0 <= beam < BEAMS:
+                ranges[int(beam)] = np.fmin(ranges[int(beam)], math.sqrt(x**2 + y**2))
     return ranges
 
 

@@ -7,11 +7,18 @@ from lane_perception.objects.kinds import Build
 from lane_perception.objects.sighting import Sighting
 
 # A place filter's state. RATE is the relative speed along x and SIDE_RATE the speed along y, each over the
-# distance. BEARING is y / x of its middle. TILT is how much lower its ground seems than it should.
-LOG_DISTANCE, RATE, ACCELERATION, BEARING, SIDE_RATE, LOG_HEIGHT, LOG_WIDTH, TILT = range(8)
+# distance. BEARING is y / x of its middle. LOG_PATCH is the size of the part whose growth is measured.
+LOG_DISTANCE, RATE, ACCELERATION, BEARING, SIDE_RATE, LOG_HEIGHT, LOG_WIDTH, LOG_PATCH = range(8)
+# And errors that last from frame to frame: how much lower its ground seems, and how much larger its box.
+TILT, HEIGHT_ERROR, WIDTH_ERROR = range(8, 11)
 
-SIZE_NOISE, MIDDLE_NOISE = 0.015, 0.03
+SIZE_NOISE, LASTING_SIZE_NOISE, MIDDLE_NOISE = 0.015, 0.03, 0.03
 """As shares of the box's size."""
+LASTING_EDGE_NOISE = 1.0
+"""Times an edge's noise from frame to frame."""
+PATCH_NOISE = 0.002
+TURNED_SHAPE = 0.35
+"""The logarithm of a box's width over its height, against the expected one."""
 FLANK_NOISE = 0.3
 """Of the angle at which the flank is seen, as a share of that angle and of the road's heading."""
 PITCH_NOISE, YAW_NOISE = math.radians(0.3), math.radians(0.1)
@@ -34,12 +41,15 @@ class BoxModel:
         self._bearing, self._tilt, self._camera_height = state[BEARING], state[TILT], camera_height
         self._distance = math.exp(state[LOG_DISTANCE])
         self._height, self._width = math.exp(state[LOG_HEIGHT]), math.exp(state[LOG_WIDTH])
+        self._state = state
         self._flank_length, self._roughness = scale * build.flank_length, roughness
         self._depth = self._distance + scale * build.overhang
         """Of the points that make its box's bottom and sides."""
         is_seen_from_above = camera_height > self._height
         self._top_depth = self._distance + scale * build.roof_end if is_seen_from_above else self._depth
         self._per_log_distance = self._distance / self._depth
+        self.has_turned = False
+        """Whether the box last measured has the shape of a vehicle that shows another side."""
 
     def measurements(self, seen: Sighting, heading: float) -> tuple[Measurement | None, list[Measurement]]:
         """The best measure of its apparent size, if there is one, and the rest."""
@@ -50,26 +60,33 @@ class BoxModel:
         if not seen.bottom_hidden or contact.residual > contact.stddev:
             others.append(contact)
         if seen.has_height:
-            return self._apparent_height(seen, noise), [*others, width] if seen.has_width else others
+            height = self._apparent_height(seen, noise)
+            shape = width.residual + self._state[WIDTH_ERROR] - height.residual
+            self.has_turned = seen.has_width and abs(shape) > TURNED_SHAPE
+            return height, [*others, width] if seen.has_width else others
         if not seen.top_hidden:
             others.append(self._top(seen, noise))
         return width if seen.has_width or width.residual > width.stddev else None, others
+
+    def growth(self, log_size: float, stddev: float) -> Measurement:
+        depth = (self._distance + self._depth) / 2
+        residual = log_size + math.log(depth) - self._state[LOG_PATCH]
+        gradient = {LOG_PATCH: 1.0, LOG_DISTANCE: -self._distance / depth}
+        return Measurement(residual, math.hypot(stddev, PATCH_NOISE), gradient)
 
     def _apparent_height(self, seen: Sighting, noise: float) -> Measurement:
         expected = self._camera_height / self._depth - (self._camera_height - self._height) / self._top_depth
         span, slope = seen.bottom - seen.top, self._per_log_distance
         stddev = noise * math.hypot(SIZE_NOISE, math.sqrt(2) * seen.noise_down / span)
-        return Measurement(math.log(span / expected), stddev, {LOG_HEIGHT: 1.0, LOG_DISTANCE: -slope})
+        gradient = {LOG_HEIGHT: 1.0, LOG_DISTANCE: -slope, HEIGHT_ERROR: 1.0}
+        return Measurement(math.log(span / expected) - self._state[HEIGHT_ERROR], stddev, gradient)
 
     def _apparent_width(self, seen: Sighting, heading: float, noise: float) -> Measurement:
         angle, span = abs(seen.flank(heading)), seen.left - seen.right
         extent = self._width + self._flank_length * angle
-        stddev = math.hypot(
-            noise * math.hypot(SIZE_NOISE, math.sqrt(2) * seen.noise_across / span),
-            FLANK_NOISE * (angle + abs(heading)) * self._flank_length / extent,
-        )
-        gradient = {LOG_WIDTH: self._width / extent, LOG_DISTANCE: -self._per_log_distance}
-        return Measurement(math.log(span * self._depth / extent), stddev, gradient)
+        stddev = noise * math.hypot(SIZE_NOISE, math.sqrt(2) * seen.noise_across / span)
+        gradient = {LOG_WIDTH: self._width / extent, LOG_DISTANCE: -self._per_log_distance, WIDTH_ERROR: 1.0}
+        return Measurement(math.log(span * self._depth / extent) - self._state[WIDTH_ERROR], stddev, gradient)
 
     def _contact(self, seen: Sighting, noise: float) -> Measurement:
         drop = self._camera_height / self._depth
@@ -95,6 +112,17 @@ class BoxModel:
         gradient = {BEARING: 1.0, LOG_DISTANCE: self._bearing - slope}
         residual = (left + right) / 2 / self._distance - self._bearing
         return Measurement(residual, math.hypot(YAW_NOISE, box_noise), gradient)
+
+
+def lasting_errors(seen: Sighting, build: Build, heading: float) -> tuple[float, float]:
+    """The standard deviations of HEIGHT_ERROR and WIDTH_ERROR."""
+    edges, angle = LASTING_EDGE_NOISE * math.sqrt(2), abs(seen.flank(heading))
+    height = math.hypot(LASTING_SIZE_NOISE, edges * seen.noise_down / (seen.bottom - seen.top))
+    width = math.hypot(LASTING_SIZE_NOISE, edges * seen.noise_across / (seen.left - seen.right))
+    flank = (
+        FLANK_NOISE * (angle + abs(heading)) * build.flank_length / (build.width + angle * build.flank_length)
+    )
+    return height, math.hypot(width, flank)
 
 
 def _edge_stddev(seen: Sighting, noise: float) -> float:

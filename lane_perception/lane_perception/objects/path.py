@@ -21,6 +21,8 @@ CRAWL = 0.5
 HEADING_DOUBT, ARC_HEADING_DOUBT = 0.005, 0.01
 CURVATURE_DOUBT, BEND_DOUBT = 0.0015, 0.5
 """Where the lane is not seen: in 1/m, and as a share of the curvature."""
+DEPARTURE_DOUBT, USUAL_DEPARTURE = 0.3, 0.015
+"""A vehicle that turns unlike its lane, by more than the second per wheelbase, may not be following it."""
 
 
 class PathPlace(NamedTuple):
@@ -38,14 +40,18 @@ class Path:
 
     def __init__(self, lane: Points, own: OwnMotion, vehicle: VehicleSettings) -> None:
         wheelbase, self._half_width = vehicle.wheelbase, vehicle.vehicle_width / 2
+        crawl = CRAWL * wheelbase
+        turning = own.yaw_rate / max(own.speed, crawl)
         self.follows_lane = len(lane) >= 2
         if self.follows_lane:
             seen = _rejoining(lane, REJOINING * wheelbase)
             heading, curvature, self._seen = _end_of(seen)
+            departure = abs(_curvature(seen[: LANE_STEPS // 2 + 1]) - turning) if own.speed > crawl else 0.0
+            self._course_doubt = DEPARTURE_DOUBT * max(departure - USUAL_DEPARTURE / wheelbase, 0.0)
             reach = max(REACH * wheelbase - self._seen, wheelbase)
         else:
             seen, heading, self._seen = np.zeros((1, 2)), 0.0, 0.0
-            curvature = own.yaw_rate / max(own.speed, CRAWL * wheelbase)
+            curvature, self._course_doubt = turning, abs(own.yaw_rate_change) / max(own.speed, crawl)
             reach = max(ARC_REACH * wheelbase, ARC_REACH_S * own.speed)
         if abs(curvature) * reach > LONGEST_TURN:
             reach = LONGEST_TURN / abs(curvature)
@@ -79,13 +85,13 @@ class Path:
             return math.inf
         unseen = max(along - self._seen, 0.0)
         heading_doubt = HEADING_DOUBT if self.follows_lane else ARC_HEADING_DOUBT
-        return math.hypot(heading_doubt * along, self._curvature_doubt * unseen**2 / 2)
+        bending = math.hypot(self._curvature_doubt * unseen**2, self._course_doubt * along**2) / 2
+        return math.hypot(heading_doubt * along, bending)
 
 
 def _rejoining(lane: Points, distance: float) -> Points:
     """The vehicle starts from where it is, and is back on the centre line after `distance`."""
-    length = arc_lengths(lane)[-1]
-    along = np.arange(LANE_STEPS + 1) * (length / LANE_STEPS)
+    along = np.arange(LANE_STEPS + 1) * (arc_lengths(lane)[-1] / LANE_STEPS)
     points = points_at(lane, along)
     first = points[1] - points[0]
     beside = points[0, 1] - points[0, 0] * first[1] / first[0] if first[0] > 0 else 0.0
@@ -95,11 +101,19 @@ def _rejoining(lane: Points, distance: float) -> Points:
 
 def _end_of(points: Points) -> tuple[float, float, float]:
     """The heading at the end of an evenly spaced line, the curvature of its far half, and its length."""
-    (before_x, before_y), (last_x, last_y) = np.diff(points, axis=0)[[LANE_STEPS // 2, -1]].tolist()
-    step = max(math.hypot(last_x, last_y), 1e-9)
-    turn = math.atan2(before_x * last_y - before_y * last_x, before_x * last_x + before_y * last_y)
-    curvature = turn / (step * (LANE_STEPS - 1 - LANE_STEPS // 2))
-    return math.atan2(last_y, last_x) + curvature * step / 2, curvature, step * LANE_STEPS
+    x, y = (points[-1] - points[-2]).tolist()
+    step, curvature = math.hypot(x, y), _curvature(points[LANE_STEPS // 2 :])
+    return math.atan2(y, x) + curvature * step / 2, curvature, step * LANE_STEPS
+
+
+def _curvature(points: Points) -> float:
+    """The mean over an evenly spaced line."""
+    (first_x, first_y), (last_x, last_y) = (
+        (points[1] - points[0]).tolist(),
+        (points[-1] - points[-2]).tolist(),
+    )
+    turn = math.atan2(first_x * last_y - first_y * last_x, first_x * last_x + first_y * last_y)
+    return turn / max(math.hypot(last_x, last_y) * (len(points) - 2), 1e-9)
 
 
 def _arc(heading: float, curvature: float, length: float) -> Points:

@@ -7,29 +7,34 @@ it seemed does not look like motion.
 
 import math
 
-import cv2
 import numpy as np
 
 from lane_core.camera import Mount
+from lane_perception.objects import kalman
 from lane_perception.objects.box_model import (
     ACCELERATION,
     BEARING,
+    HEIGHT_ERROR,
     LOG_DISTANCE,
     LOG_HEIGHT,
+    LOG_PATCH,
     LOG_WIDTH,
     RATE,
     SIDE_RATE,
     TILT,
+    WIDTH_ERROR,
     BoxModel,
     Measurement,
+    lasting_errors,
 )
 from lane_perception.objects.first_guess import TILT_STDDEV, first_guess
 from lane_perception.objects.kinds import Build
+from lane_perception.objects.looming import Growth
 from lane_perception.objects.own_motion import OwnMotion
 from lane_perception.objects.scatter import Scatter
 from lane_perception.objects.sighting import Sighting
 
-IDENTITY = np.eye(8)
+IDENTITY = np.eye(WIDTH_ERROR + 1)
 
 # What is believed at first sight. Here and below, metres shrink with a scale model.
 UNKNOWN_CLOSING_M_S, SLOW_TRAFFIC_M_S, SIDEWAYS_M_S, USUAL_ACCELERATION_M_S2 = 15.0, 6.0, 1.5, 0.7
@@ -39,22 +44,25 @@ SIZE_CORRELATION = 0.5
 # Random walks, each per root second.
 SPEED_DRIFT_M_S, MANOEUVRE_DRIFT_M_S, SIDE_SPEED_DRIFT_M_S = 0.2, 2.0, 0.7
 CRUISING_JERK_M_S2, MANOEUVRE_JERK_M_S2 = 0.7, 8.0
+WATCHED_JERK_M_S2 = 2.0
+"""While its growth is measured from its pixels, there is little noise to smooth away."""
 UNKNOWN_YAW_RATE_DRIFT = 0.03
-HEIGHT_DRIFT, WIDTH_DRIFT, WALKING_WIDTH_DRIFT = 0.008, 0.01, 0.2
-TURNING_WIDTH_DRIFT = 0.3
-"""For each radian of bearing, and each rad/s of turning: either shows a vehicle from a changing side."""
-ACCELERATION_MEMORY_S, TILT_MEMORY_S = 3.0, 6.0
+SIZE_DRIFT, PATCH_DRIFT, TURNING_DRIFT = 0.004, 0.004, 0.3
+PATCH_GROWTH_DRIFT = 0.05
+"""For each 1/s of growth, of which the background in the patch has none."""
+MEMORIES_S = {ACCELERATION: 3.0, TILT: 6.0, HEIGHT_ERROR: 1.5, WIDTH_ERROR: 1.5}
+"""These return to zero."""
 
 INDEPENDENT_AFTER_S = 0.07
 """Frames that are closer together repeat each other's errors."""
-OUTLIER_SIGMAS = 2.5
 PARALLAX_SPEED_M_S, PARKED_SHARE, PARKED_NOISE = 3.0, 0.3, 0.05
 """The last two are shares of the vehicle's speed: how fast a parked car may seem, and how fast it is."""
 PARKED_REPEATS_S = 0.7
 """That it is parked counts as one measurement in this time."""
 SMALLEST_GROWTH, NEAREST_SHARE = 0.5, 0.1
 """The distance falls by no more than this in a frame, and to no less than this share of the height."""
-NEAREST_ALONGSIDE = 0.5
+NEAREST_ALONGSIDE, ALONGSIDE_SPREAD = 0.5, 0.2
+"""The same share for what is alongside, and the relative error of its distance."""
 
 
 class PlaceFilter:
@@ -62,8 +70,8 @@ class PlaceFilter:
         guess = first_guess(seen, build, mount.height, heading)
         self.build, self._mount = build, mount
         self._is_usual_size, self._model_scale = guess.scale == 1, min(guess.scale, 1.0)
-        self._scatter = Scatter()
-        self._has_height = seen.has_height
+        self._scatter, self._is_watched = Scatter(), False
+        self._lasting_errors, self._is_turning = lasting_errors(seen, build, heading), False
         speed, speed_stddev = _usual_relative_speed(build, own, self._model_scale)
         sideways = min(SIDEWAYS_M_S * self._model_scale, speed_stddev)
         beliefs = {
@@ -74,7 +82,10 @@ class PlaceFilter:
             SIDE_RATE: (0.0, sideways / guess.distance),
             LOG_HEIGHT: (math.log(guess.scale * build.height), guess.height_spread),
             LOG_WIDTH: (math.log(guess.width), guess.width_spread),
+            LOG_PATCH: (0.0, 1.0),
             TILT: (0.0, TILT_STDDEV),
+            HEIGHT_ERROR: (0.0, self._lasting_errors[0]),
+            WIDTH_ERROR: (0.0, self._lasting_errors[1]),
         }
         self._state = [mean for mean, _ in beliefs.values()]
         self._covariance = np.diag([stddev**2 for _, stddev in beliefs.values()])
@@ -90,6 +101,17 @@ class PlaceFilter:
     @property
     def ground_point(self) -> tuple[float, float]:
         return self._mount.x + self.distance, self._mount.y + self._state[BEARING] * self.distance
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        """Of its footprint."""
+        x, y = self.ground_point
+        return x + self.length / 2, y
+
+    @property
+    def distance_spread(self) -> float:
+        """The standard deviation of the distance, as a share of it."""
+        return math.sqrt(self._covariance[LOG_DISTANCE, LOG_DISTANCE])
 
     @property
     def scale(self) -> float:
@@ -119,12 +141,25 @@ class PlaceFilter:
         return self._state[ACCELERATION]
 
     @property
+    def rate(self) -> float:
+        """1/s by which the distance grows."""
+        return self._state[RATE]
+
+    @property
+    def tilt(self) -> float:
+        return self._state[TILT]
+
+    @tilt.setter
+    def tilt(self, tilt: float) -> None:
+        self._state[TILT] = tilt
+
+    @property
     def is_lost(self) -> bool:
         """Whether the boxes have for some time been of something else than what it follows."""
         return self._scatter.is_lost
 
     def predict(self, own: OwnMotion, elapsed: float) -> None:
-        _, rate, acceleration, bearing, side_rate, log_height, log_width, tilt = self._state
+        _, rate, acceleration, bearing, side_rate, log_height, *_ = self._state
         distance, turn = self.distance, own.yaw_rate * elapsed
         has_stopped = own.valid and acceleration < 0 and own.speed + rate * distance <= 0
         if has_stopped:  # Brakes do not drive it backward.
@@ -133,17 +168,8 @@ class PlaceFilter:
         growth = 1 + (rate + rate_change / 2) * elapsed + bearing * turn
         growth = max(growth, SMALLEST_GROWTH, NEAREST_SHARE * math.exp(log_height) / distance)
         aside = bearing + side_rate * elapsed - turn * (1 + self._mount.x / distance)
-        kept, tilt_kept = math.exp(-elapsed / ACCELERATION_MEMORY_S), math.exp(-elapsed / TILT_MEMORY_S)
-        self._state = [
-            math.log(distance * growth),
-            (rate + rate_change) / growth,
-            acceleration * kept,
-            aside / growth,
-            side_rate / growth,
-            log_height,
-            log_width,
-            tilt * tilt_kept - own.unmodelled_pitching,
-        ]
+        moved = [math.log(distance * growth), (rate + rate_change) / growth, acceleration, aside / growth]
+        self._state[: SIDE_RATE + 1] = [*moved, side_rate / growth]
         step = IDENTITY.copy()
         step[LOG_DISTANCE, RATE] = step[BEARING, SIDE_RATE] = elapsed / growth
         step[LOG_DISTANCE, ACCELERATION] = elapsed**2 / 2 / distance
@@ -151,18 +177,27 @@ class PlaceFilter:
         step[RATE, ACCELERATION] = elapsed / distance
         step[BEARING, RATE] = -aside * elapsed / growth**2
         step[BEARING, BEARING] = step[SIDE_RATE, SIDE_RATE] = 1 / growth
-        step[ACCELERATION, ACCELERATION], step[TILT, TILT] = kept, tilt_kept
-        self._covariance = step @ self._covariance @ step.T
-        self._covariance.flat[:: len(IDENTITY) + 1] += [drift**2 * elapsed for drift in self._drifts(own)]
+        for index, memory in MEMORIES_S.items():
+            step[index, index] = kept = math.exp(-elapsed / memory)
+            self._state[index] *= kept
+        kalman.propagate(self._covariance, step, np.array(self._drifts(own)), elapsed)
 
-    def correct(self, seen: Sighting, mount: Mount, heading: float, elapsed: float) -> None:
+    def correct(
+        self, seen: Sighting, mount: Mount, heading: float, elapsed: float, growth: Growth | None = None
+    ) -> None:
         """`heading` is that of the road where it stands, which decides how much of its flank shows."""
-        self._mount, self._has_height = mount, seen.has_height
+        self._mount, self._lasting_errors = mount, lasting_errors(seen, self.build, heading)
         if seen.is_alongside:
             self._place_alongside(seen)
             return
         model = BoxModel(self._state, self.build, self.scale, mount.height, self._scatter.roughness)
         size, others = model.measurements(seen, heading)
+        self._is_turning, self._is_watched = model.has_turned, growth is not None
+        if growth and growth.is_first:
+            self._state[LOG_PATCH] += model.growth(0.0, 0.0).residual
+            self._covariance[LOG_PATCH] = self._covariance[:, LOG_PATCH] = IDENTITY[LOG_PATCH]
+        if growth:
+            others.append(model.growth(growth.log_size, growth.stddev))
         if size:
             self._scatter.see_size(size.residual, size.stddev, seen.has_height, elapsed)
         change = self._update([size, *others] if size else others, max(INDEPENDENT_AFTER_S / elapsed, 1.0))
@@ -179,22 +214,15 @@ class PlaceFilter:
 
     def _update(self, measurements: list[Measurement], repetition: float) -> float:
         """Returns by how many of its expected standard deviations the rate has changed."""
-        gradients = np.zeros((len(measurements), len(IDENTITY)))
-        for row, measurement in enumerate(measurements):
-            for column, slope in measurement.gradient.items():
-                gradients[row, column] = slope
-        shared = gradients @ self._covariance
-        expected = shared @ gradients.T
-        for row, (residual, stddev, _) in enumerate(measurements):
-            variance = float(expected[row, row]) + stddev**2 * repetition
-            # An outlier pulls no harder than a measurement at the limit would.
-            expected[row, row] = variance * max(abs(residual) / math.sqrt(variance) / OUTLIER_SIGMAS, 1.0)
-        gain = cv2.solve(expected, shared, flags=cv2.DECOMP_CHOLESKY)[1].T
-        change, learnt = gain @ [measurement.residual for measurement in measurements], gain @ shared
+        rows = np.zeros((len(measurements), len(IDENTITY) + 2))
+        for row, (residual, stddev, gradient) in zip(rows, measurements, strict=True):
+            for column, slope in gradient.items():
+                row[column] = slope
+            row[-2], row[-1] = residual, stddev**2 * repetition
+        before = self._covariance.item(RATE, RATE)
+        change = kalman.correct(self._covariance, rows)
         self._state = (change + self._state).tolist()
-        covariance = self._covariance - learnt
-        self._covariance = (covariance + covariance.T) / 2
-        return float(change[RATE]) / math.sqrt(max(learnt[RATE, RATE], 1e-18))
+        return change.item(RATE) / math.sqrt(max(before - self._covariance.item(RATE, RATE), 1e-18))
 
     def _place_alongside(self, seen: Sighting) -> None:
         """Its box says where its flank leaves the frame, and not how it moves. So its speed is held."""
@@ -211,24 +239,25 @@ class PlaceFilter:
         self._state[ACCELERATION] = self._state[SIDE_RATE] = 0.0
         variances = self._covariance.diagonal().copy()
         variances[[RATE, SIDE_RATE]] *= (earlier / distance) ** 2
-        variances[[LOG_DISTANCE, BEARING]] = 1.0
+        variances[[LOG_DISTANCE, BEARING]] = ALONGSIDE_SPREAD**2, 1.0
         self._covariance = np.diag(variances)
 
     def _drifts(self, own: OwnMotion) -> list[float]:
         scale, distance = self._model_scale, self.distance
         manoeuvre = self._scatter.manoeuvre
-        aside = abs(self._state[BEARING]) if self._has_height else 0.0
-        width_drift = WIDTH_DRIFT + TURNING_WIDTH_DRIFT * (aside + abs(own.yaw_rate))
+        jerk = WATCHED_JERK_M_S2 if self._is_watched else CRUISING_JERK_M_S2
+        lasting = zip((TILT, HEIGHT_ERROR, WIDTH_ERROR), (TILT_STDDEV, *self._lasting_errors), strict=True)
         return [
             0.0,
             math.hypot(scale * (SPEED_DRIFT_M_S + manoeuvre * MANOEUVRE_DRIFT_M_S), own.speed_stddev)
             / distance,
-            scale * (CRUISING_JERK_M_S2 + manoeuvre * MANOEUVRE_JERK_M_S2),
+            scale * (jerk + manoeuvre * MANOEUVRE_JERK_M_S2),
             0.0,
             SIDE_SPEED_DRIFT_M_S * scale / distance + (0.0 if own.valid else UNKNOWN_YAW_RATE_DRIFT),
-            HEIGHT_DRIFT,
-            width_drift if self.build.is_vehicle else WALKING_WIDTH_DRIFT,
-            TILT_STDDEV * math.sqrt(2 / TILT_MEMORY_S),
+            SIZE_DRIFT,
+            TURNING_DRIFT if self._is_turning or not self.build.is_vehicle else SIZE_DRIFT,
+            PATCH_DRIFT + PATCH_GROWTH_DRIFT * abs(self.rate),
+            *(stddev * math.sqrt(2 / MEMORIES_S[index]) for index, stddev in lasting),
         ]
 
 

@@ -1,162 +1,132 @@
 """From each frame's boxes to tracked road users in metres, and the collision warning."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from lane_core.arrays import Image
 from lane_core.camera import Camera
-from lane_core.objects import UNKNOWN_VELOCITY, TrackedObject
+from lane_core.objects import TrackedObject
 from lane_core.vehicle import VehicleSettings
 from lane_perception.box_decoding import ObjectBox
 from lane_perception.free_space.road_map import Face, RoadMap
-from lane_perception.objects.conflict import Conflict
-from lane_perception.objects.kinds import BUILDS
+from lane_perception.objects import kalman
+from lane_perception.objects.horizon import Horizon
+from lane_perception.objects.located import Located
 from lane_perception.objects.own_motion import OwnMotion
 from lane_perception.objects.path import Path
-from lane_perception.objects.place_filter import PlaceFilter
-from lane_perception.objects.sighting import Sighting, sightings
+from lane_perception.objects.sighting import sightings
 from lane_perception.objects.tracking import COAST_S, BoxTrack, BoxTracker
 from lane_perception.objects.warning import CollisionWarning
 
-EMPTY_ROAD = 0.8
-"""A missed road user has gone when this much of its box is road."""
-KIND_SETTLED_S = 0.5
-"""Until then, a change of kind starts its size afresh."""
+EMPTY_ROAD = 0.7
+"""A missed or weak box holds nothing when this much of it is road."""
+MOST_WATCHED = 2
+"""The nearest vehicles in the path, whose growth is measured from their pixels."""
 
 
-@dataclass
-class Located:
-    place: PlaceFilter
-    conflict: Conflict
-    seen: Sighting
-    """The latest."""
+class View(NamedTuple):
+    """What one frame shows."""
+
+    boxes: Sequence[ObjectBox]
+    size: tuple[int, int]
+    camera: Camera | None
+    road: RoadMap | None
+    image: Image | None
 
 
 class Traffic(NamedTuple):
-    objects: list[TrackedObject]
+    objects: Sequence[TrackedObject] = ()
     """Nearest first."""
-    faces: list[Face]
-    collision_warning: bool
-    clear_distance: float
+    faces: Sequence[Face] = ()
+    collision_warning: bool = False
+    clear_distance: float = math.inf
     """Metres along the path to the first that stands in it."""
 
 
 class RoadUsers:
     def __init__(self, vehicle: VehicleSettings) -> None:
         self._vehicle = vehicle
-        self._boxes, self._warning = BoxTracker(), CollisionWarning()
+        self._boxes, self._horizon, self._warning = BoxTracker(), Horizon(), CollisionWarning()
         self._located: dict[int, Located] = {}
         self._is_first_frame = True
 
-    def update(
-        self,
-        found: Sequence[ObjectBox],
-        size: tuple[int, int],
-        camera: Camera | None,
-        road: RoadMap | None,
-        own: OwnMotion,
-        path: Path,
-        elapsed: float,
-    ) -> Traffic:
-        tracks = self._boxes.update(found, size, own.picture_shift(camera, elapsed), elapsed)
-        if road:
-            for track in tracks:
-                if track.unseen_for > COAST_S and road.share_within(track.box) > EMPTY_ROAD:
-                    self._boxes.drop(track)
-        self._located = self._locate(tracks, found, camera, road, own, path, elapsed) if camera else {}
-        self._judge(tracks, path, own, elapsed)
+    def update(self, view: View, own: OwnMotion, path: Path, elapsed: float) -> Traffic:
+        tracks = self._boxes.update(view.boxes, view.size, own.picture_shift(view.camera, elapsed), elapsed)
+        for track in tracks:
+            if view.road and track.unseen_for > COAST_S and view.road.share_within(track.box) > EMPTY_ROAD:
+                self._boxes.drop(track)
+        self._located = self._locate(tracks, view, view.camera, own, path, elapsed) if view.camera else {}
         reported = [track for track in tracks if track.is_confirmed or self._is_first_frame]
+        credible = {track.id for track in reported if self._is_credible(track, view.road)}
+        self._judge(credible, own, path, elapsed)
         self._is_first_frame = False
-        reported.sort(key=self._nearness)
-        in_path = [self._located[track.id] for track in reported if track.in_path]
+        in_path = [one for one in self._located.values() if one.conflict.in_path]
         return Traffic(
-            [self._report(track, size, own) for track in reported],
-            [self._face(track) for track in reported if not track.unseen_for or track.in_path],
-            self._warning.update(
-                ((one.place, one.conflict) for one in in_path if not one.seen.is_behind_another), own, elapsed
-            ),
-            min((one.conflict.along for one in in_path if one.conflict.stands_in_path), default=np.inf),
+            [self._report(track, view.size, own) for track in sorted(reported, key=self._nearness)],
+            [self._face(track) for track in reported if track.id in credible or track.in_path],
+            self._warning.update(in_path, own, elapsed),
+            min((one.conflict.along for one in in_path if one.conflict.stands_in_path), default=math.inf),
         )
 
     def _locate(
-        self,
-        tracks: list[BoxTrack],
-        found: Sequence[ObjectBox],
-        camera: Camera,
-        road: RoadMap | None,
-        own: OwnMotion,
-        path: Path,
-        elapsed: float,
+        self, tracks: list[BoxTrack], view: View, camera: Camera, own: OwnMotion, path: Path, elapsed: float
     ) -> dict[int, Located]:
-        all_seen, located = sightings(found, camera, road), {}
+        if self._is_first_frame:
+            kalman.warm_up()
+        self._horizon.follow(camera.mount.pitch, own.pitch_change, elapsed)
+        all_seen, located = sightings(view.boxes, camera, self._horizon.tilt, view.road), {}
+        in_the_way = [one for one in self._located.values() if one.is_worth_watching]
+        watched = sorted(in_the_way, key=lambda one: one.place.distance)[:MOST_WATCHED]
         for track in tracks:
             seen = None if track.detection is None else all_seen[track.detection]
-            known, build = self._located.get(track.id), BUILDS[track.kind]
-            if known:
-                known.place.predict(own, elapsed)
-            if known and seen:
-                known.seen = seen
-                known.place.correct(seen, camera.mount, known.conflict.heading, elapsed)
-                if build.is_vehicle and not (known.conflict.in_path or seen.is_alongside):
-                    known.place.assume_parked(own, elapsed)
-                if known.place.is_lost or (known.place.build != build and track.seen_for < KIND_SETTLED_S):
-                    known.place = PlaceFilter(seen, build, camera.mount, own, known.conflict.heading)
-            elif seen:
-                # How much of its flank shows depends on the road's heading there, and so on its place.
-                rough = PlaceFilter(seen, build, camera.mount, own, 0.0)
-                (on_path,) = path.locate(np.array([_middle(rough)]))
-                place = PlaceFilter(seen, build, camera.mount, own, on_path.heading)
-                known = Located(place, Conflict(self._vehicle), seen)
+            known = self._located.get(track.id)
             if known and (seen or track.unseen_for):
+                known.follow(seen, view.image if known in watched else None, camera.mount, own, elapsed)
                 located[track.id] = known
+            elif seen:
+                located[track.id] = Located(track, seen, camera.mount, own, path, self._vehicle)
+            else:
+                track.in_path = False
+        self._horizon.learn([one.place for one in located.values()], elapsed)
         return located
 
-    def _judge(self, tracks: list[BoxTrack], path: Path, own: OwnMotion, elapsed: float) -> None:
+    def _is_credible(self, track: BoxTrack, road: RoadMap | None) -> bool:
+        """Whether it may be braked for. A weak box must be steady, and the road map must bear it out."""
+        if track.unseen_for:
+            return False
+        if track.is_sure or self._is_first_frame:
+            return True
+        if not track.is_steady or road is None:
+            return track.is_steady
+        has_no_contact = track.id in self._located and self._located[track.id].seen.bottom_hidden
+        return road.share_within(track.box) < EMPTY_ROAD and (has_no_contact or road.touches(track.box))
+
+    def _judge(self, credible: set[int], own: OwnMotion, path: Path, elapsed: float) -> None:
         located = list(self._located.values())
-        if located:
-            middles = np.array([_middle(one.place) for one in located])
-            for one, middle in zip(located, path.locate(middles), strict=True):
-                one.conflict.update(one.place, one.seen, middle, own, elapsed, self._is_first_frame)
-        for track in tracks:
-            track.in_path = track.id in self._located and self._located[track.id].conflict.in_path
+        middles = path.locate(np.array([one.place.middle for one in located])) if located else []
+        for one, middle in zip(located, middles, strict=True):
+            one.conflict.measure(one.place, one.seen, middle, own, elapsed)
+            one.conflict.decide(one.track.id in credible, self._is_first_frame, elapsed)
+            one.track.in_path = one.conflict.in_path
 
     def _nearness(self, track: BoxTrack) -> tuple[float, float]:
         """Without metres, what ends lower in the image is nearer."""
         located = self._located.get(track.id)
-        return located.place.distance if located else np.inf, -track.box[3]
+        return located.place.distance if located else math.inf, -track.box[3]
 
     def _report(self, track: BoxTrack, size: tuple[int, int], own: OwnMotion) -> TrackedObject:
         box = tuple((track.box.clip(0, (*size, *size)) if track.unseen_for else track.box).tolist())
         in_image = track.id, track.kind, track.confidence, box, track.unseen_for > 0
-        if track.id not in self._located:
+        one = self._located.get(track.id)
+        if one is None:
             return TrackedObject(*in_image)
-        place, conflict = self._located[track.id].place, self._located[track.id].conflict
-        forward, sideways = place.relative_velocity
-        velocity = (
-            (forward + own.speed, sideways) if own.valid and conflict.speed_is_known else UNKNOWN_VELOCITY
-        )
-        return TrackedObject(
-            *in_image, place.ground_point, place.width, velocity, conflict.in_path, conflict.time_to_collision
-        )
+        in_metres = one.place.ground_point, one.place.width, one.velocity(own)
+        return TrackedObject(*in_image, *in_metres, one.conflict.in_path, one.conflict.time_to_collision)
 
     def _face(self, track: BoxTrack) -> Face:
-        """The box less its flank, beside whose far end there is road."""
-        left, top, right, bottom = track.box.tolist()
-        located = self._located.get(track.id)
-        if located is None:
-            return Face((left, top, right, bottom))
-        place, seen = located.place, located.seen
-        flank = place.scale * place.build.flank_length * seen.flank(located.conflict.heading) / place.distance
-        share = min(abs(flank) / (seen.left - seen.right), 1.0)
-        if flank > 0:
-            right -= share * (right - left)
-        else:
-            left += share * (right - left)
-        return Face((left, top, right, bottom), place.ground_point, place.width)
-
-
-def _middle(place: PlaceFilter) -> tuple[float, float]:
-    x, y = place.ground_point
-    return x + place.length / 2, y
+        return (
+            self._located[track.id].face() if track.id in self._located else Face(tuple(track.box.tolist()))
+        )

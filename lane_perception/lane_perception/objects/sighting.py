@@ -12,8 +12,8 @@ from lane_perception.free_space.road_map import RoadMap
 
 EDGE_NOISE = 1 / 600
 """Of a small box's edge, as a share of the frame."""
-BORDER = 0.008
-"""An edge within this share of the frame from its border is cut off by it."""
+BORDER, BOX_BORDER = 0.006, 0.04
+"""An edge is cut off within this share of the frame from its border, and this share of the box."""
 COVERED_SHARE, SLIGHT_OVERLAP = 0.6, 0.25
 """A nearer box ends an edge if it covers that much of its length, and reaches no further in than this.
 
@@ -61,7 +61,9 @@ class Sighting(NamedTuple):
         return max(self.right - heading, 0.0) + min(self.left - heading, 0.0)
 
 
-def sightings(found: Sequence[ObjectBox], camera: Camera, road: RoadMap | None) -> list[Sighting | None]:
+def sightings(
+    found: Sequence[ObjectBox], camera: Camera, tilt: float, road: RoadMap | None
+) -> list[Sighting | None]:
     """None for a box that the lens model does not reach, or that is not ahead."""
     if not found:
         return []
@@ -74,6 +76,7 @@ def sightings(found: Sequence[ObjectBox], camera: Camera, road: RoadMap | None) 
         if not (left > right and bottom > top):
             seen.append(None)
             continue
+        top, bottom = top - tilt, bottom - tilt
         left_cut, top_cut, right_cut, bottom_cut = cut[index]
         left_covered, right_covered, bottom_covered = covered[index]
         if road and bottom > 1 / BONNET_RANGE:
@@ -97,7 +100,8 @@ def _slopes(boxes: Array, camera: Camera) -> list[list[float]]:
 
 
 def _cut_by_frame(boxes: Array, size: tuple[int, int]) -> list[list[bool]]:
-    return (np.abs(boxes / (*size, *size) - 0.5) > 0.5 - BORDER).tolist()
+    margins = BOX_BORDER * (boxes[:, 2:] - boxes[:, :2]) + BORDER * np.array(size)
+    return np.hstack([boxes[:, :2] < margins, boxes[:, 2:] > size - margins]).tolist()
 
 
 def _covered(boxes: Array) -> tuple[list[list[bool]], list[bool]]:

@@ -22,6 +22,8 @@ WIDER_GATE = 1.6
 RATE_SMOOTHING_S, RATE_MEMORY_S, CONFIDENCE_SMOOTHING_S = 0.15, 0.7, 0.2
 CONFIRMING_EVIDENCE = 0.6
 """The sum of confidences from which a track is reported: one sure box, or two weak ones."""
+SURE_CONFIDENCE, STEADY_S = 0.5, 0.35
+"""A weaker track is steady once it has been seen for this long without a miss."""
 COAST_S, IN_PATH_COAST_S = 0.35, 1.5
 COAST_PER_SECOND_SEEN = 2.0
 SAME_OBJECT_IOU = 0.45
@@ -36,7 +38,8 @@ class BoxTrack:
         self.detection: int | None = detection
         """Its index among this frame's boxes; None if it was missed."""
         self.evidence = found.confidence
-        self.seen_for = self.unseen_for = 0.0
+        self.seen_for = self.unseen_for = self._unbroken_for = 0.0
+        self._was_sure = False
         self.in_path = False
         self._rate = np.zeros(4)
         self._votes = Counter({found.kind: found.confidence})
@@ -46,14 +49,24 @@ class BoxTrack:
         return self.evidence >= CONFIRMING_EVIDENCE
 
     @property
+    def is_sure(self) -> bool:
+        return self.confidence >= SURE_CONFIDENCE
+
+    @property
+    def is_steady(self) -> bool:
+        return self._unbroken_for >= STEADY_S
+
+    @property
     def is_overdue(self) -> bool:
         """What was seen only briefly may never have been there, and is soon given up."""
-        longest = IN_PATH_COAST_S if self.in_path else COAST_S
+        longest = IN_PATH_COAST_S if self.in_path and self._was_sure else COAST_S
         return self.unseen_for > min(longest, COAST_PER_SECOND_SEEN * self.seen_for)
 
     def predict(self, shift: Array, elapsed: float) -> None:
         if self.unseen_for:
-            self._rate *= math.exp(-elapsed / RATE_MEMORY_S)
+            # Its size is held, because a noisy rate of growth would soon turn the box inside out.
+            self._rate = np.tile(self._rate[:2] + self._rate[2:], 2) / 2 * math.exp(-elapsed / RATE_MEMORY_S)
+            self._unbroken_for = 0.0
         self.box = self.box + self._rate * elapsed + shift
         self.unseen_for += elapsed
         self.detection = None
@@ -67,6 +80,8 @@ class BoxTrack:
         )
         self.box, self.detection, self.unseen_for = box, detection, 0.0
         self.seen_for += elapsed
+        self._unbroken_for += elapsed
+        self._was_sure |= self.is_sure
         self.evidence += found.confidence
         self._votes[found.kind] += found.confidence  # type: ignore[assignment]
         if self._votes[found.kind] > self._votes[self.kind]:

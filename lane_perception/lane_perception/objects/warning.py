@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from lane_perception.objects.conflict import Conflict
+from lane_perception.objects.located import Located
 from lane_perception.objects.own_motion import OwnMotion
-from lane_perception.objects.place_filter import PlaceFilter
 
 REACTION_S, BRAKING_REACTION_S = 0.9, 0.3
 """The second is that of a driver whose foot is on the brake already."""
@@ -20,8 +19,10 @@ class CollisionWarning:
     def __init__(self) -> None:
         self._threatened_for = 0.0
 
-    def update(self, in_path: Iterable[tuple[PlaceFilter, Conflict]], own: OwnMotion, elapsed: float) -> bool:
-        needed = max((_needed_for(place, conflict, own) for place, conflict in in_path), default=0.0)
+    def update(self, in_path: Iterable[Located], own: OwnMotion, elapsed: float) -> bool:
+        needed = max(
+            (_needed_for(one, own) for one in in_path if not one.seen.is_behind_another), default=0.0
+        )
         wait = max(PERSISTENCE_S, elapsed)
         limit = RELEASE_M_S2 if self._threatened_for > wait else HARD_BRAKING_M_S2
         self._threatened_for = self._threatened_for + elapsed if needed > limit else 0.0
@@ -42,8 +43,9 @@ def needed_braking(gap: float, closing: float, speed: float, braking: float, rea
     return own_speed**2 / (2 * gap + (own_speed - closing) ** 2 / braking)
 
 
-def _needed_for(place: PlaceFilter, conflict: Conflict, own: OwnMotion) -> float:
+def _needed_for(one: Located, own: OwnMotion) -> float:
     """Each estimate is taken toward the harmless by as much as its noise."""
+    place, conflict = one.place, one.conflict
     closing = conflict.closing_speed - place.velocity_stddev[0]
     if not conflict.speed_is_known or closing < LEAST_CLOSING_M_S * min(place.scale, 1.0):
         return 0.0

@@ -1,0 +1,90 @@
+"""One tracked road user in metres: its place, its growth in the picture, and its conflict with the path."""
+
+import numpy as np
+
+from lane_core.arrays import Image
+from lane_core.camera import Mount
+from lane_core.objects import UNKNOWN_VELOCITY
+from lane_core.vehicle import VehicleSettings
+from lane_perception.free_space.road_map import Face
+from lane_perception.objects.conflict import Conflict
+from lane_perception.objects.kinds import BUILDS
+from lane_perception.objects.looming import Looming
+from lane_perception.objects.own_motion import OwnMotion
+from lane_perception.objects.path import Path
+from lane_perception.objects.place_filter import PlaceFilter
+from lane_perception.objects.sighting import Sighting
+from lane_perception.objects.tracking import BoxTrack
+
+KIND_SETTLED_S = 0.5
+"""Until then, a change of kind starts its size afresh."""
+
+
+class Located:
+    def __init__(
+        self,
+        track: BoxTrack,
+        seen: Sighting,
+        mount: Mount,
+        own: OwnMotion,
+        path: Path,
+        vehicle: VehicleSettings,
+    ) -> None:
+        self.track, self.conflict = track, Conflict(vehicle)
+        self.seen = seen
+        """The latest sighting."""
+        # How much of its flank shows depends on the road's heading there, and so on its place.
+        (on_path,) = path.locate(np.array([PlaceFilter(seen, BUILDS[track.kind], mount, own, 0.0).middle]))
+        self.place = PlaceFilter(seen, BUILDS[track.kind], mount, own, on_path.heading)
+        self._looming = Looming()
+
+    @property
+    def is_worth_watching(self) -> bool:
+        """Whether its growth is to be measured from its pixels, which takes a rigid face in view."""
+        is_in_the_way = self.conflict.in_path or self.conflict.stands_in_path
+        return is_in_the_way and self.place.build.is_vehicle and not self.seen.is_alongside
+
+    def follow(
+        self, seen: Sighting | None, image: Image | None, mount: Mount, own: OwnMotion, elapsed: float
+    ) -> None:
+        """`seen` is None if it was missed in this frame, and `image` if it is not being watched."""
+        self.place.predict(own, elapsed)
+        if seen is None or image is None:
+            self._looming.forget()
+        if seen is None:
+            return
+        self.seen, build, growth = seen, BUILDS[self.track.kind], None
+        if image is not None:
+            growth = self._looming.update(image, self._face_box(), -self.place.rate * elapsed)
+        self.place.correct(seen, mount, self.conflict.heading, elapsed, growth)
+        if build.is_vehicle and not (self.conflict.in_path or seen.is_alongside):
+            self.place.assume_parked(own, elapsed)
+        if self.place.is_lost or (self.place.build != build and self.track.seen_for < KIND_SETTLED_S):
+            self.place = PlaceFilter(seen, build, mount, own, self.conflict.heading)
+            self._looming.forget()
+
+    def velocity(self, own: OwnMotion) -> tuple[float, float]:
+        """Over the ground. It shares any error of the vehicle's speed, so their difference is right."""
+        forward, sideways = self.place.relative_velocity
+        return (
+            (forward + own.speed, sideways)
+            if own.valid and self.conflict.speed_is_known
+            else UNKNOWN_VELOCITY
+        )
+
+    def face(self) -> Face:
+        """Its tracked place ends the free space where the road map cannot, and where it matters most."""
+        has_no_contact = self.seen.bottom_hidden and not self.seen.is_behind_another
+        if self.conflict.stands_in_path == self.conflict.in_path and (
+            self.conflict.in_path or has_no_contact
+        ):
+            return Face(self._face_box(), self.place.ground_point, self.place.width)
+        return Face(self._face_box())
+
+    def _face_box(self) -> tuple[float, float, float, float]:
+        """The box less its flank, beside whose far end there is road."""
+        left, top, right, bottom = self.track.box.tolist()
+        place, seen = self.place, self.seen
+        flank = place.scale * place.build.flank_length * seen.flank(self.conflict.heading) / place.distance
+        pixels = min(abs(flank) / (seen.left - seen.right), 1.0) * (right - left)
+        return (left, top, right - pixels, bottom) if flank > 0 else (left + pixels, top, right, bottom)
