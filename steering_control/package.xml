@@ -11,7 +11,9 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>lane_core</exec_depend>
   <exec_depend>lane_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
 

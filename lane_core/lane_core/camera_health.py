@@ -1,16 +1,28 @@
-"""Notices a camera that still sends frames but no longer shows the road."""
+"""Notices a camera that still sends frames but no longer shows the road as it is."""
 
+from collections import deque
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from lane_core.arrays import Image
+from lane_core.arrays import Array, Image
 
 HEALTH_TOPIC = "camera_health"
 THUMBNAIL = (48, 27)
+CELL = 4
+"""Each pixel of the thumbnail is the mean of this many samples, squared."""
 LEAST_CONTRAST = 8
 """Grey levels between the thumbnail's dark and bright ends. Averaging has taken out the sensor's noise."""
+KEPT_PICTURES = 5
+"""A driver that has stopped capturing hands out its few buffers in turn."""
+# A cell has changed if it differs by this many standard deviations of its noise, and this many grey levels.
+CHANGE_STDDEVS, LEAST_CHANGE = 4.0, 0.75
+LEAST_CHANGED_SHARE = 0.012
+"""Of the cells, for a picture to be new. The busiest rows are left out: a clock may be printed there."""
+CLOCK_ROWS = 3
+MIRRORED_RATIO, LEAST_ASYMMETRY = 0.5, 1.0
+"""A picture has flipped if its mirror image is nearer to the last one by this ratio, and by these levels."""
 
 
 class CameraHealth(NamedTuple):
@@ -23,22 +35,49 @@ class CameraHealth(NamedTuple):
 
 class PictureCheck:
     def __init__(self) -> None:
-        self._previous: Image | None = None
+        self._pictures: deque[Array] = deque(maxlen=KEPT_PICTURES)
+        """Only those that were new, so that a slow change adds up until it counts."""
+        self._thumbnail: Array | None = None
 
     def health(self, image: Image, interruption: str = "") -> CameraHealth:
-        previous, self._previous = self._previous, image
-        return CameraHealth(_is_blank(image), previous is not None and _same(previous, image), interruption)
+        size = CELL * THUMBNAIL[0], CELL * THUMBNAIL[1]
+        samples = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
+        picture = cv2.cvtColor(samples.astype(np.float32), cv2.COLOR_BGR2GRAY)
+        repeated = any(_shows_the_same(picture, earlier) for earlier in reversed(self._pictures))
+        if not repeated:
+            self._pictures.append(picture)
+        earlier, self._thumbnail = self._thumbnail, _cell_means(picture)
+        if earlier is not None and _has_flipped(earlier, self._thumbnail):
+            interruption = interruption or "the image was mirrored"
+        return CameraHealth(_is_blank(self._thumbnail), repeated, interruption)
 
 
-def _same(first: Image, second: Image) -> bool:
-    """A few rows settle it for a live camera, at a fraction of the cost."""
-    return np.array_equal(first[::32], second[::32]) and np.array_equal(first, second)
+def _shows_the_same(picture: Array, earlier: Array) -> bool:
+    """Noise differs from one sample to the next, so it averages out of a cell. A moving scene does not."""
+    difference = picture - earlier
+    means = _cell_means(difference)
+    variances = _cell_means(difference * difference) - means * means
+    noise = np.sqrt(max(_median(variances), 0.0)) / CELL
+    flicker = _median(means)
+    changed = np.abs(means - flicker) > max(CHANGE_STDDEVS * noise, LEAST_CHANGE)
+    by_row = np.sort(changed.sum(axis=1))
+    return bool(by_row[:-CLOCK_ROWS].sum() < LEAST_CHANGED_SHARE * changed.size)
 
 
-def _is_blank(image: Image) -> bool:
-    width, height = THUMBNAIL
-    samples = cv2.resize(image, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)
-    grey = cv2.resize(cv2.cvtColor(samples, cv2.COLOR_BGR2GRAY), THUMBNAIL, interpolation=cv2.INTER_AREA)
-    levels = np.sort(grey, axis=None)
+def _has_flipped(earlier: Array, thumbnail: Array) -> bool:
+    as_it_is, mirrored = (float(np.abs(earlier - each).mean()) for each in (thumbnail, thumbnail[:, ::-1]))
+    return mirrored < MIRRORED_RATIO * as_it_is and as_it_is - mirrored > LEAST_ASYMMETRY
+
+
+def _is_blank(thumbnail: Array) -> bool:
+    levels = np.sort(thumbnail, axis=None)
     outliers = len(levels) // 50  # Such as a clock printed on a black picture.
-    return int(levels[-1 - outliers]) - int(levels[outliers]) < LEAST_CONTRAST
+    return bool(levels[-1 - outliers] - levels[outliers] < LEAST_CONTRAST)
+
+
+def _cell_means(samples: Array) -> Array:
+    return cv2.resize(samples, THUMBNAIL, interpolation=cv2.INTER_AREA)
+
+
+def _median(values: Array) -> float:
+    return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])

@@ -65,7 +65,7 @@ def keep_lane(
             )
         if renderer:
             if abs(station - scenery_station) > SCENERY_STRIDE_M:
-                scenery_station, scenery = station, _nearby(track.world, vehicle.pose)
+                scenery_station, scenery = station, nearby(track.world, vehicle.pose)
             image = renderer.render(scenery, vehicle.pose, step)
         angle, speed = driver(Frame(image, time, "simulator", camera), vehicle.speed)
         if not math.isfinite(angle + speed):
@@ -82,7 +82,7 @@ def keep_lane(
     return Outcome(kept, ending, station - START_STATION_M, rms, max(offsets))
 
 
-def _nearby(world: World, pose: Pose) -> World:
+def nearby(world: World, pose: Pose) -> World:
     """What can be seen over the next stride, so that a frame costs the same on a track of any length."""
     middle = pose.to_world(np.array([SIGHT_M / 2, 0.0]))
 

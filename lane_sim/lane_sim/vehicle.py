@@ -8,6 +8,7 @@ from lane_core.pose import Pose
 from lane_core.vehicle import VehicleSettings
 
 LONGEST_STEP_S = 0.025
+SUSPENSION_LAG_S = 0.3
 CAR_CAMERA = Camera(Intrinsics.from_fov(640, 360, math.radians(80)), Mount(1.4, math.radians(5), x=1.5))
 """Behind the simulated car's windscreen. The shipped `sim` model learnt from this camera."""
 
@@ -19,7 +20,11 @@ class Chassis(VehicleSettings):
     steering_lag: float = 0.15
     """The time constant with which the road wheels follow their command."""
     max_acceleration: float = 2.5
-    max_braking: float = 6.0
+    max_braking: float = 8.0
+    speed_lag: float = 0.0
+    """The time constant with which the speed follows its command."""
+    speed_gain: float = 1.0
+    """The speed that it settles at, as a share of its command."""
 
 
 @dataclass
@@ -30,23 +35,30 @@ class SimulatedVehicle:
     steering_angle: float = 0.0
     """Of the road wheels, left positive."""
     chassis: Chassis = field(default_factory=Chassis)
+    acceleration: float = 0.0
+    """Smoothed as the suspension smooths it."""
 
     @property
     def yaw_rate(self) -> float:
         return self.speed * self.chassis.curvature(self.steering_angle)
 
-    def step(self, steering_angle: float, speed: float, duration: float) -> None:
-        """Hold this command for `duration` seconds."""
-        lock = self.chassis.max_steering_angle
+    def step(self, steering_angle: float, speed: float, duration: float, braking: float = math.inf) -> None:
+        """Hold this command for `duration` seconds. It slows down no harder than `braking`."""
+        lock, braking = self.chassis.max_steering_angle, min(braking, self.chassis.max_braking)
         steps = math.ceil(duration / LONGEST_STEP_S)
         for _ in range(steps):
-            self._advance(min(max(steering_angle, -lock), lock), speed, duration / steps)
+            self._advance(min(max(steering_angle, -lock), lock), speed, braking, duration / steps)
 
-    def _advance(self, steering_angle: float, speed: float, dt: float) -> None:
+    def _advance(self, steering_angle: float, speed: float, braking: float, dt: float) -> None:
         chassis = self.chassis
         lagging = math.exp(-dt / chassis.steering_lag) if chassis.steering_lag else 0.0
         self.steering_angle = steering_angle + (self.steering_angle - steering_angle) * lagging
-        self.speed += min(max(speed - self.speed, -chassis.max_braking * dt), chassis.max_acceleration * dt)
+        change = speed * chassis.speed_gain - self.speed
+        if chassis.speed_lag and speed:  # A stop is the brakes' work, which do not ease off.
+            change *= -math.expm1(-dt / chassis.speed_lag)
+        change = min(max(change, -braking * dt), chassis.max_acceleration * dt)
+        self.speed += change
+        self.acceleration += (change - self.acceleration * dt) / SUSPENSION_LAG_S
         x, y, yaw = self.pose
         turn, distance = self.yaw_rate * dt, self.speed * dt
         chord = yaw + turn / 2

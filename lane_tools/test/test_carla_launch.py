@@ -46,20 +46,22 @@ class StandIn:
             info.publish(CarlaEgoVehicleInfo(wheels=wheels))
             speedometer = probe.publisher(Float32, f"{self._vehicle_topic}/speedometer")
             probe.every(0.05, lambda: speedometer.publish(Float32(data=self.car.speed)))
-        self._ticks = probe.every(0.2, self._tick)
 
     @property
     def offset(self):
         return self._track.road.state_at(self.car.pose).lateral_offset
 
     def drive(self, seconds):
-        self._probe.until(lambda: self._commands and self._commands[-1].engaged and self.controls)
-        self._ticks.cancel()
+        self._probe.diagnosis("lane_detector")
+        first_frames = self._probe.every(1.0, self._tick)  # They are lost until the nodes have found us.
+        self._probe.until(lambda: self._commands and self._commands[-1].header.stamp.sec and self.controls)
+        first_frames.cancel()
         for _ in range(round(seconds / PERIOD_S)):
             self._tick()
             self._probe.until(lambda: self._commands[-1].header.stamp == to_stamp(self.time))
             count = len(self.controls)
             self._probe.until(lambda count=count: len(self.controls) > count)
+        assert self._commands[-1].engaged, self._commands[-1].reason
 
     def _tick(self):
         control = self.controls[-1] if self.controls else CarlaEgoVehicleControl()
@@ -90,7 +92,7 @@ class StandIn:
 def test_steers_back_to_the_middle_and_brakes_at_shutdown(probe, tmp_path, interface):
     carla = StandIn(probe, native=interface == "native")
     launch = start_launch(probe, tmp_path, "carla", "--interface", interface)
-    carla.drive(seconds=7)
+    carla.drive(seconds=10)  # It keeps to 3 m/s until the mount is confirmed.
     assert next(control.steer for control in carla.controls if control.steer) > 0
     assert carla.car.speed > 3
     assert abs(carla.offset) < START_OFFSET_M / 2

@@ -43,6 +43,18 @@ def test_drives_20_seconds_without_a_departure(probe, tmp_path, driver):
     assert result["metres"] > 70
 
 
+def test_follows_a_car_that_stops_and_moves_off_again(probe, tmp_path):
+    report = tmp_path / "report.json"
+    options = ["--traffic", "stop_and_go", "--seconds", "32", "--report", report]
+    launch = start_launch(probe, tmp_path, *LAUNCH, *options)
+    assert launch.wait(2 * DEADLINE_S) == 0, probe.output(launch)
+    result = json.loads(report.read_text())
+    assert result["outcome"] == "completed"
+    assert result["stops"] >= 1
+    assert 2 < result["least_gap"] < 8
+    assert result["metres"] > 55  # The car stood 50 m from the start.
+
+
 def test_the_vehicle_stops_when_the_steering_node_is_killed(probe, tmp_path):
     odometry = probe.listen(Odometry, "/car/truth/odometry")
     launch = start_launch(probe, tmp_path, *LAUNCH, "--driver", "cnn", "--namespace", "car")

@@ -1,4 +1,5 @@
 # Set the wheelbase and the limits for your vehicle before engaging. docs/driving.md lists every parameter.
+# The launch gives the gate the same limits.
 /**/steering:
   ros__parameters:
     limits:

@@ -21,6 +21,11 @@ from lane_core.vehicle import VehicleSettings
 PARAMETERS_KEY = "ros__parameters"
 ROS_OWN = re.compile(r"use_sim_time|autostart|start_type_description_service|qos_overrides\..+")
 """Parameters that every node has beside its settings."""
+INHERITED = [
+    ("gate", "steering", re.compile(r"limits\.(speed|steering_angle|lateral_acceleration)")),
+    ("lane_detector", "steering_network", re.compile(r"camera\..+|ground_frame|compressed|reliability")),
+]
+"""A node, and the one from which it takes these parameters unless it is given its own."""
 
 
 class Entry(NamedTuple):
@@ -44,17 +49,22 @@ def with_merged_parameters(programs: Sequence[Program], users_file: Path | None)
     """Arguments win over the user's file, and that over the packaged ones."""
     nodes = [p.what for p in programs if isinstance(p.what, Node) and p.what.module]
     given = _distribute(users_file, nodes) if users_file else {}
-    merged = []
-    for program in programs:
-        node = program.what
-        if isinstance(node, Node) and node.module:
-            packaged = (entry for path in node.parameter_files if path != users_file for entry in read(path))
-            values = {entry.name: entry.value for entry in packaged if entry.is_for(node)}
-            values |= given.get(node.name, {}) | dict(node.parameters)
-            parameters = {name: value for name, value in values.items() if value is not None}
-            program = replace(program, what=replace(node, parameter_files=(), parameters=parameters))
-        merged.append(program)
-    return merged
+    values: dict[str, dict[str, Any]] = {}
+    for node in nodes:
+        packaged = (entry for path in node.parameter_files if path != users_file for entry in read(path))
+        own = {entry.name: entry.value for entry in packaged if entry.is_for(node)}
+        own |= given.get(node.name, {}) | dict(node.parameters)
+        values[node.name] = {name: value for name, value in own.items() if value is not None}
+    for heir, source, names in INHERITED:
+        if heir in values and source in values:
+            inherited = {name: value for name, value in values[source].items() if names.fullmatch(name)}
+            values[heir] = inherited | values[heir]
+    return [
+        replace(program, what=replace(node, parameter_files=(), parameters=values[node.name]))
+        if isinstance(node := program.what, Node) and node.module
+        else program
+        for program in programs
+    ]
 
 
 def read(path: Path) -> list[Entry]:

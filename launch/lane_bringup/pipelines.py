@@ -22,14 +22,18 @@ class Taxi(Stack):
         return [self.camera_node("taxi"), *self.viewer("taxi")]
 
 
-class Drive(Stack):
+class Driving(Stack):
+    detector: bool = Field(True, description="Run the lane detector beside the CNN, to brake for road users.")
+
+
+class Drive(Driving):
     """Steer with the CNN, through the safety envelope and the gate. Starts disengaged."""
 
     def programs(self) -> list[Program]:
-        return self.driving("cnn")
+        return self.driving("cnn", detector=self.detector)
 
 
-class Vehicle(Stack):
+class Vehicle(Driving):
     """Drive a vehicle by its lanes, by a taxiway's centre line or with the CNN. Starts disengaged."""
 
     driver: Driver = Field("lanes", description="What steers.")
@@ -42,4 +46,5 @@ class Vehicle(Stack):
 
     def programs(self) -> list[Program]:
         topics = dict.fromkeys(("cmd_vel", "ackermann_cmd"), self.command_topic) if self.command_topic else {}
-        return self.driving(self.driver, gate=self._given(output=self.output), gate_remappings=topics)
+        gate = self._given(output=self.output)
+        return self.driving(self.driver, gate=gate, gate_remappings=topics, detector=self.detector)

@@ -12,8 +12,10 @@ from lane_bringup import CONFIG
 from lane_bringup.dds import large_image_environment
 from lane_bringup.parameter_files import with_merged_parameters
 from lane_bringup.programs import Node, Program
+from lane_core.camera_health import HEALTH_TOPIC
 from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
+from lane_core.image_messages import camera_info_topic
 from lane_core.settings import Settings
 
 PipelineName: TypeAlias = Literal["road", "taxi", "drive"]
@@ -102,11 +104,10 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
         return Program(node, ONE_THREAD | (large_image_environment() if publishes_images else {}))
 
     def camera_remappings(self) -> dict[str, str]:
-        folder, slash, _ = self.camera_topic.removesuffix("/compressed").rpartition("/")
-        info = self.camera_info_topic or f"{folder}{slash}camera_info"
+        info = self.camera_info_topic or camera_info_topic(self.camera_topic)
         return {"camera/image_raw": self.camera_topic, "camera/camera_info": info}
 
-    def camera_node(self, pipeline: PipelineName) -> Program:
+    def camera_node(self, pipeline: PipelineName, remappings: Mapping[str, str] | None = None) -> Program:
         kind = CAMERA_NODES[pipeline]
         camera = self.model_dump(include=set(CAMERA_ARGUMENTS), exclude_defaults=True)
         parameters = {f"camera.{CAMERA_ARGUMENTS[argument]}": value for argument, value in camera.items()}
@@ -115,7 +116,7 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
             if not kind.model_parameter:
                 raise LanewayError(f"{kind.name} has no network: leave out the model")
             parameters[kind.model_parameter] = self.model
-        return self.node(kind.module, kind.name, [f"{pipeline}.yaml"], parameters)
+        return self.node(kind.module, kind.name, [f"{pipeline}.yaml"], parameters, remappings)
 
     def camera_geometry(self) -> dict[str, float]:
         return self.model_dump(include={"fov", "height", "pitch", "roll", "yaw"}, exclude_none=True)
@@ -126,15 +127,26 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
         steering: Mapping[str, Any] | None = None,
         gate: Mapping[str, Any] | None = None,
         gate_remappings: Mapping[str, str] | None = None,
+        detector: bool = True,
     ) -> list[Program]:
-        """The camera node that the driver needs, then the steering node and the gate."""
+        """The camera node that the driver needs, then the steering node and the gate.
+
+        With `detector`, the lane detector runs beside the network, which sees neither motion nor road users.
+        """
         pipeline = PIPELINE_OF_DRIVER[driver]
         files = ["drive.yaml", "taxiing.yaml"] if driver == "taxiway" else ["drive.yaml"]
         steering = {"source": "cnn" if driver == "cnn" else "follower", **(steering or {})}
+        detectors = []
+        if driver == "cnn" and detector:
+            steering["needs_detector"] = True
+            # The model is the network's, and one report on the camera's health is enough.
+            stack = self.model_copy(update={"model": ""})
+            detectors.append(stack.camera_node("road", {HEALTH_TOPIC: f"lane_detector/{HEALTH_TOPIC}"}))
         return [
             self.camera_node(pipeline),
             self.node("steering_control.control.node", "steering", files, steering, publishes_images=False),
             self.node("steering_control.control.gate_node", "gate", files, gate, gate_remappings, False),
+            *detectors,
             *self.viewer(pipeline),
         ]
 

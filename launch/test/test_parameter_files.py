@@ -70,3 +70,19 @@ def test_a_nodes_own_section_beats_a_wildcard_wherever_it_stands(launched):
 def test_every_node_is_told_of_the_same_vehicle(launched):
     nodes = launched("/**/lane_detector: {ros__parameters: {vehicle_width: 0.2}}")
     assert nodes["steering"]["vehicle_width"] == nodes["lane_detector"]["vehicle_width"] == 0.2
+
+
+def test_the_gate_gets_the_steering_nodes_limits_unless_it_has_its_own(launched):
+    text = "/**/steering: {ros__parameters: {wheelbase: 0.33, limits: {speed: 2, steering_angle: 0.6}}}\n"
+    gate = launched(text)["gate"]
+    assert (gate["wheelbase"], gate["limits.speed"], gate["limits.steering_angle"]) == (0.33, 2, 0.6)
+    assert "limits.steering_rate" not in gate
+    both = launched(text + "/**/gate: {ros__parameters: {limits: {speed: 3}}}")
+    assert (both["steering"]["limits.speed"], both["gate"]["limits.speed"]) == (2, 3)
+
+
+def test_the_detector_beside_the_network_gets_its_camera(launched):
+    text = "/**/steering_network: {ros__parameters: {model: sim, camera: {height: 0.2, fov: 120}}}"
+    detector = launched(text, driver="cnn")["lane_detector"]
+    assert (detector["camera.height"], detector["camera.fov"]) == (0.2, 120)
+    assert "model" not in detector

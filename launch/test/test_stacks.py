@@ -1,6 +1,7 @@
 """What the launches start, checked without starting it."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,11 @@ def test_arguments_that_were_left_alone_do_not_override_parameter_files(tmp_path
 
 @pytest.mark.parametrize(
     ("images", "info"),
-    [("/a/b/image", "/a/b/camera_info"), ("/a/image/compressed", "/a/camera_info"), ("image", "camera_info")],
+    [
+        ("/a/b/image", "/a/b/camera_info"),
+        ("image", "camera_info"),
+        *((f"/a/image/{transport}", "/a/camera_info") for transport in ("compressed", "ffmpeg", "foxglove")),
+    ],
 )
 def test_camera_info_is_looked_for_beside_the_images(images, info):
     assert Road(camera_topic=images).camera_remappings()["camera/camera_info"] == info
@@ -45,9 +50,17 @@ def test_camera_info_is_looked_for_beside_the_images(images, info):
     [("lanes", ["lane_detector"]), ("taxiway", ["taxiway_detector"]), ("cnn", ["steering_network"])],
 )
 def test_a_vehicle_gets_its_driver_and_the_gate_and_starts_disengaged(driver, expected):
-    started = nodes(Vehicle(driver=driver))
+    started = nodes(Vehicle(driver=driver, detector=False))
     assert list(started) == [*expected, "steering", "gate"]
     assert not any("start_engaged" in node.parameters for node in started.values())
+
+
+@pytest.mark.parametrize("kind", [Drive, partial(Vehicle, driver="cnn")])
+def test_the_network_drives_only_beside_the_lane_detector(kind):
+    started = nodes(kind(model="udacity", height=1.5))
+    assert started["steering"].parameters["needs_detector"]
+    assert started["lane_detector"].parameters == {"camera.height": 1.5}
+    assert started["lane_detector"].remappings["camera_health"] != "camera_health"
 
 
 @pytest.mark.parametrize("text", ["", "height: 2", "lane_detector: {height: 2}", "a: [", None])

@@ -13,7 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from lane_core.arrays import Array, Image
 from lane_core.camera import Camera
-from lane_core.drawing import marker_color
+from lane_core.drawing import draw_panel, marker_color
 from lane_core.errors import LanewayError
 from lane_core.inference import InferenceSettings, Network
 from lane_core.model_file import open_model
@@ -22,6 +22,7 @@ from lane_core.vehicle import VehicleSettings
 from steering_control.control.command import PREDICTION_TOPIC
 from steering_control.logs.reader import UDACITY_FRAME_SIZE
 from steering_control.overlay import PATH_COLOR, SteeringWheel, draw_saliency, draw_steering, predicted_path
+from steering_control.road_check import RoadCheck
 from steering_control.saliency import Saliency
 from steering_control.view import INPUT_SIZE, View
 
@@ -36,6 +37,7 @@ class SteeringSettings(VehicleSettings):
         description="udacity, sim or a file. auto is udacity for that simulator's frames, otherwise sim.",
     )
     saliency: bool = Field(False, description="Show in the overlay what the network responds to.")
+    check_road: bool = Field(True, description="Refuse to steer where the network does not recognise a road.")
     inference: InferenceSettings = InferenceSettings()
 
 
@@ -58,9 +60,16 @@ class SteeringModel:
 
     def predict(self, image: Image, camera: Camera | None = None) -> tuple[float, float]:
         """The road-wheel angle in radians, left positive, and the speed in m/s."""
+        return self.answer(self.cut(image, camera))
+
+    def cut(self, image: Image, camera: Camera | None) -> Image:
+        """The network's input."""
         if image.shape[2:] != (3,) or image.dtype != np.uint8 or not image.size:
             raise LanewayError(f"expected an 8-bit BGR image, not {image.dtype} of shape {image.shape}")
-        outputs = self._network.run(self.view.cut(image, camera))
+        return self.view.cut(image, camera)
+
+    def answer(self, view: Image) -> tuple[float, float]:
+        outputs = self._network.run(view)
         return outputs["steering_angle"].item(), max(outputs["speed"].item(), 0.0)
 
     def saliency(self, frame: Frame) -> Array:
@@ -87,9 +96,15 @@ class SteeringResult:
     model: SteeringModel
     wheel: SteeringWheel
     show_saliency: bool = False
+    reason: str = ""
+    """Why the answer must not be steered by; empty if it may."""
+
+    @property
+    def valid(self) -> bool:
+        return not self.reason
 
     def record(self) -> Fields:
-        return {**self.messages()[PREDICTION_TOPIC], "model": self.model.name}
+        return {**self.messages()[PREDICTION_TOPIC], "valid": self.valid, "model": self.model.name}
 
     def messages(self) -> Mapping[str, Fields]:
         return {
@@ -97,17 +112,23 @@ class SteeringResult:
                 "steering_angle": self.steering_angle,
                 "speed": self.speed,
                 "curvature": self.curvature,
+                "reason": self.reason,
             }
         }
 
     def markers(self) -> list[Marker]:
+        if not self.valid:
+            return []
         return [Marker("path", "line", predicted_path(self.curvature), marker_color(PATH_COLOR), 0.2)]
 
     def draw(self, image: Image) -> None:
         if self.show_saliency:
             draw_saliency(image, self.model.saliency(self.frame))
-        camera = self.frame.camera or self.model.view.camera
-        draw_steering(image, self.steering_angle, self.curvature, self.speed, camera, self.wheel)
+        if self.valid:
+            camera = self.frame.camera or self.model.view.camera
+            draw_steering(image, self.steering_angle, self.curvature, self.speed, camera, self.wheel)
+        else:
+            draw_panel(image, ["no road"])
 
 
 class SteeringPipeline(Pipeline[SteeringResult]):
@@ -116,19 +137,26 @@ class SteeringPipeline(Pipeline[SteeringResult]):
     def __init__(self, settings: SteeringSettings | None = None) -> None:
         self.settings = settings or SteeringSettings()
         self._models: dict[str, SteeringModel] = {}
-        self._model = None if self.settings.model == "auto" else self._load(self.settings.model)
-        self._wheel = SteeringWheel()
+        self.forget_tracks()
 
     def step(self, frame: Frame, elapsed: float) -> SteeringResult:
-        model = self._model = self._load(
-            choose_model(frame) if self.settings.model == "auto" else self.settings.model
-        )
-        angle, speed = model.predict(frame.image, frame.camera)
+        model = self._model = self._model or self._load(choose_model(frame))
+        view = model.cut(frame.image, frame.camera)
+        angle, speed = model.answer(view)
         curvature = math.tan(angle) / (model.wheelbase or self.settings.wheelbase)
-        return SteeringResult(angle, speed, curvature, frame, model, self._wheel, self.settings.saliency)
+        reason = ""
+        if self.settings.check_road:
+            # Without a known camera it has learnt from people, who are not steady enough for the probe.
+            steer = (lambda probe: model.answer(probe)[0]) if model.view.camera else None
+            reason = self._road_check.refusal(view, angle, steer, elapsed)
+        return SteeringResult(
+            angle, speed, curvature, frame, model, self._wheel, self.settings.saliency, reason
+        )
 
     def forget_tracks(self) -> None:
-        self._wheel = SteeringWheel()
+        """`auto` chooses anew only here: a break in the stream has stopped the vehicle."""
+        self._model = None if self.settings.model == "auto" else self._load(self.settings.model)
+        self._wheel, self._road_check = SteeringWheel(), RoadCheck()
 
     def diagnostics(self) -> dict[str, str]:
         return {"model": self._model.name, "valid for": self._model.valid_for} if self._model else {}

@@ -41,3 +41,15 @@ def test_it_is_blind_without_a_speedometer_unless_told_there_is_none():
     assert not carla.is_blind(0.5)
     assert carla.is_blind(1.6)
     assert not CarlaControl(CarlaSettings(speedometer=False)).is_blind(0)
+
+
+@pytest.mark.parametrize("speedometer", [True, False])
+@pytest.mark.parametrize("rate", [2.0, 7.0])
+def test_the_brake_follows_a_falling_speed(speedometer, rate):
+    carla, speed = CarlaControl(CarlaSettings(speedometer=speedometer)), 12.0
+    for now in (0.04 * step for step in range(-25, 26)):
+        told = 12.0 - rate * max(now, 0)
+        carla.measure_speed(speed if speedometer else math.nan, now)
+        pedals = carla.control(LEFT._replace(speed=told, acceleration=8.0), now)
+        speed += (2.5 * pedals["throttle"] - 8 * pedals["brake"] - 0.1 * speed) * 0.04
+    assert speed == pytest.approx(told, abs=1.5)

@@ -3,6 +3,7 @@
 import math
 import signal
 import time
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -10,13 +11,17 @@ import pytest
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from geometry_msgs.msg import Twist
+from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
 
 from lane_core.errors import LanewayError
+from lane_core.objects import TrackedObject
 from lane_core.ros.messages import message_type, seconds, to_message, to_stamp
-from lane_msgs.msg import CameraHealth, GateState, LaneState, SteeringCommand
+from lane_msgs.msg import CameraHealth, GateState, LaneState, ObjectArray, SteeringCommand
 from steering_control.control.gate_node import GateNode
 from steering_control.control.node import SteeringNode
 from steering_control.node import NetworkNode
@@ -77,7 +82,7 @@ def twists(probe):
 @pytest.mark.parametrize("source", ["follower", "cnn"])
 def test_commands_motion_only_while_engaged(probe, twists, source):
     commands = probe.listen(SteeringCommand, "steering/command")
-    add(probe, NetworkNode, "steering_network", {})
+    add(probe, NetworkNode, "steering_network", {"check_road": False})
     add(probe, SteeringNode, "steering", {"source": source, **PATIENT})
     add(probe, GateNode, "gate", PATIENT_GATE)
     assert engage(probe).message == "no input has arrived"
@@ -112,9 +117,15 @@ def freeze(inputs):
     inputs.image = lambda: still
 
 
+def mirror(inputs):
+    still = inputs.picture()
+    inputs.image = cycle([still, still[:, ::-1]]).__next__
+
+
 FAULTS = {
     "black or blank": lambda inputs: setattr(inputs, "image", lambda: np.zeros((90, 160, 3), np.uint8)),
     "frozen": freeze,
+    "mirrored": mirror,
     "160×120": lambda inputs: setattr(inputs, "image", lambda: inputs.picture(rows=12)),
     "lane is lost": lambda inputs: inputs.lane.update(valid=False),
     "finite": lambda inputs: inputs.lane.update(lateral_offset=math.inf),
@@ -138,6 +149,81 @@ def test_a_fault_stops_the_vehicle_until_it_is_engaged_again(probe, twists, caus
     Inputs(probe)
     assert stays_stopped(probe, twists)
     drive(probe, twists)
+
+
+def follower_and_gate(probe):
+    add(probe, SteeringNode, "steering", {"source": "follower", **PATIENT})
+    add(probe, GateNode, "gate", PATIENT_GATE)
+    return Inputs(probe)
+
+
+def keep_sending(probe, kind, topic, fields):
+    publisher = probe.publisher(kind, topic)
+
+    def send():
+        publisher.publish(to_message(kind, fields | {"header": {"stamp": to_stamp(time.time())}}))
+
+    probe.every(0.033, send)
+
+
+def test_the_stop_input_disengages_and_bars_engaging(probe, twists):
+    stop = probe.publisher(Bool, "stop")
+    follower_and_gate(probe)
+    drive(probe, twists)
+    probe.until(stop.get_subscription_count)
+    stop.publish(Bool(data=True))
+    assert stays_stopped(probe, twists)
+    assert engage(probe).message == "the stop input is set"
+    stop.publish(Bool(data=False))
+    drive(probe, twists)
+
+
+def test_a_second_publisher_of_the_lane_state_is_refused(probe, twists):
+    follower_and_gate(probe)
+    drive(probe, twists)
+    second = probe.node.create_publisher(LaneState, "lane_state", 1)
+    assert stays_stopped(probe, twists)
+    assert "/lane_state has more than one publisher" in engage(probe).message
+    probe.node.destroy_publisher(second)
+    drive(probe, twists)
+
+
+def test_it_takes_over_from_the_speed_on_odom(probe):
+    commands = probe.listen(SteeringCommand, "steering/command")
+    velocity = {"x": 19.0}
+    keep_sending(probe, Odometry, "odom", {"twist": {"twist": {"linear": velocity}}})
+    follower_and_gate(probe)
+    probe.diagnosis("steering", "goes at 19.0 m/s")
+    velocity["x"] = 9.0
+    probe.until(lambda: engage(probe).success)
+    assert probe.until(lambda: [command.speed for command in commands if command.engaged])[0] >= 9
+
+
+CAR_AHEAD = TrackedObject(1, "car", 0.9, (0, 0, 1, 1), False, (7.0, 0.0), 1.8, (0.0, 0.0), True)
+WALL_AHEAD = {"angle_min": -1.0, "angle_increment": 0.1, "range_max": 40.0, "ranges": [5.0] * 21}
+
+
+@pytest.mark.parametrize(
+    ("kind", "topic", "blocked", "clear"),
+    [
+        (ObjectArray, "objects", {"looking": True, "objects": [CAR_AHEAD.message()]}, {"objects": []}),
+        (LaserScan, "free_space", WALL_AHEAD, {"ranges": [math.inf] * 21}),
+    ],
+)
+def test_it_waits_for_what_is_in_the_way_and_goes_on_unasked(probe, twists, kind, topic, blocked, clear):
+    follower_and_gate(probe)
+    drive(probe, twists)
+    fields = dict(blocked)
+    keep_sending(probe, kind, topic, fields)
+    assert stays_stopped(probe, twists)
+    fields.update(clear)
+    probe.until(lambda: twists[-1].linear.x > 0.2)
+
+
+def test_the_networks_refusal_bars_engaging(probe):
+    add(probe, SteeringNode, "steering", PATIENT)
+    keep_sending(probe, SteeringCommand, "steering/prediction", {"speed": 11.0, "reason": "no road"})
+    probe.until(lambda: engage(probe).message == "no road")
 
 
 @pytest.mark.parametrize("name", ["steering", "gate"])
@@ -194,7 +280,7 @@ def test_the_default_timeout_stops_the_vehicle_on_a_simulated_clock(probe):
 def test_the_networks_curvature_is_steered_with_the_vehicles_own_wheelbase(probe):
     offers = probe.listen(SteeringCommand, "steering/prediction")
     commands = probe.listen(SteeringCommand, "steering/command")
-    add(probe, NetworkNode, "steering_network", {"wheelbase": 0.33})
+    add(probe, NetworkNode, "steering_network", {"wheelbase": 0.33, "check_road": False})
     add(probe, SteeringNode, "steering", {"wheelbase": 0.33, **PATIENT})
     inputs = Inputs(probe)
     probe.until(lambda: engage(probe).success and offers)

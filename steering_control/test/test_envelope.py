@@ -10,7 +10,7 @@ from steering_control.control.camera_watch import CameraWatch
 from steering_control.control.command import COMMAND_PERIOD_S
 from steering_control.control.demand import Demand
 from steering_control.control.envelope import Envelope, EnvelopeSettings
-from steering_control.control.limits import Limits, limited
+from steering_control.control.limits import Limits, Restraint, limited
 
 BEND = Demand(0.05, 8.0)
 PERIOD = 0.05
@@ -171,6 +171,42 @@ def test_a_repeated_image_is_frozen_only_under_way():
     assert not any(watch.fault(picture(), now, 0) for now in np.arange(0, 1, PERIOD))
     assert watch.fault(picture(1), 1.0, 10) == watch.fault(picture(1), 1.1, 10) == ""
     assert watch.fault(picture(1), 1.25, 10) == watch.fault(picture(1), 5, 0) == "the image is frozen"
-    changed = picture(1)
-    changed[1, 1] ^= 1
-    assert watch.fault(changed, 5.1, 0) == ""
+    assert watch.fault(picture(2), 5.1, 0) == ""
+
+
+def test_a_frozen_image_does_not_bar_a_standing_vehicle_for_ever():
+    watch = Watch()
+    faults = [watch.fault(picture(), now, 10 if now < 1 else 0) for now in np.arange(0, 12, 0.5)]
+    assert (faults[10], faults[-1]) == ("the image is frozen", "")
+
+
+@pytest.mark.parametrize("rate", [5, 10, 15, 30])
+def test_one_dropped_frame_is_ridden_out_at_any_rate_and_silence_is_not(rate):
+    envelope, period = Envelope(), 1 / rate
+    for frame in [*range(1, 20), 21.5]:  # The frame after the gap is late as well.
+        now = 100 + frame * period
+        envelope.offer(BEND, now, now)
+        if frame == 10:
+            envelope.engage(now)
+    assert envelope.command(now).engaged
+    assert not envelope.command(now + max(0.21, 3 * period)).engaged
+
+
+def test_a_camera_that_slows_ever_more_is_not_waited_for_ever_longer():
+    envelope, now = driving()
+    for period in PERIOD * 1.02 ** np.arange(130):
+        now += period
+        envelope.offer(BEND, now, now)
+    assert envelope.reason == "the input has stopped"
+
+
+def test_a_stop_during_emergency_braking_does_not_ease_it():
+    envelope, now = driving()
+    braking = envelope.command(now + 0.1, Restraint(acceleration=-math.inf))
+    assert (braking.speed, braking.acceleration) == (pytest.approx(BEND.speed - 0.8), 8)
+    assert envelope.command(now + 1)[1:5:2] == (0, 8)
+
+
+def test_a_vehicle_that_is_faster_than_it_was_told_corners_no_harder():
+    angle, _ = limited(Demand(0.3, 2), Demand(0, 2), 1, Limits(), 2.7, Restraint(measured_speed=15))
+    assert 15**2 * math.tan(angle) / 2.7 == pytest.approx(3.5)

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 from lane_core.lane_state import LaneState
@@ -39,3 +40,10 @@ def test_settles_without_weaving_despite_lag(speed, start):
 @pytest.mark.parametrize("value", [math.nan, math.inf])
 def test_does_not_hide_a_number_that_is_not_finite(field, value):
     assert math.isnan(Follower().steer(LaneState(True, **{field: value}), 10).steering_angle)
+
+
+def test_slows_down_before_a_bend_that_the_path_shows():
+    turns = np.linspace(0, 1, 30)
+    bend = np.column_stack([20 + 25 * np.sin(turns), 25 * (1 - np.cos(turns))])
+    demand = Follower(FollowerSettings(speed=15)).steer(LaneState(True), 15, np.vstack([[0, 0], bend]))
+    assert demand == (0, pytest.approx(math.sqrt(2 * 25 + 2 * 1.2 * 25), abs=0.5))

@@ -3,6 +3,7 @@
 import itertools
 import math
 
+import numpy as np
 import pytest
 
 from steering_control.control.command import COMMAND_PERIOD_S, Command
@@ -40,6 +41,11 @@ def test_an_engagement_does_not_outlive_a_gap():
         {"engaged": False},
         {"gate_token": 0},
         {"speed": -1.0},
+        {"speed": 500.0, "steering_angle": 0.0, "curvature": 0.0},
+        {"speed": 0.1, "steering_angle": -3.0},
+        {"speed": 0.1, "curvature": 300.0},
+        {"speed": 14.0},
+        {"acceleration": 50.0},
         *({name: math.nan} for name in ("steering_angle", "speed", "curvature", "acceleration")),
     ],
 )
@@ -50,6 +56,27 @@ def test_a_bad_command_neither_opens_the_gate_nor_passes(changes):
     gate.offer(go(gate), 10)
     gate.offer(go(gate, **changes), 10.01)
     assert gate.command(10.01)[:3] == (0.1, 0, 0.037)
+
+
+def test_it_says_which_limit_was_broken_and_ends_the_engagement():
+    gate = Gate()
+    command = go(gate, speed=500.0)
+    gate.offer(command, 10)
+    assert gate.reason == "a command was beyond the gate's limits.speed"
+    assert gate.token != command.gate_token
+
+
+def test_a_command_on_its_limits_passes_in_single_precision():
+    gate, speed = Gate(), math.sqrt(3.5 * 2.7 / math.tan(0.5))
+    numbers = np.float32([0.5, speed, math.tan(0.5) / 2.7]).tolist()
+    gate.offer(Command(*numbers, 8.0, True, gate.token), 10)
+    assert gate.open
+
+
+def test_a_stop_does_not_ease_emergency_braking():
+    gate = Gate()
+    gate.offer(go(gate, acceleration=8.0), 10)
+    assert gate.command(11).acceleration == 8
 
 
 def test_a_ramped_stop_slows_at_the_braking_rate():
@@ -123,6 +150,17 @@ def test_disengaging_cancels_a_pending_start():
     pair = Pair(start_engaged=True)
     pair.supervisor.disengage("on request")
     assert pair.run() == 0
+
+
+def test_the_stop_input_stops_at_once_and_its_release_starts_nothing():
+    pair = Pair(start_engaged=True)
+    pair.run()
+    pair.supervisor.hear_stop(True)
+    assert pair.run(COMMAND_PERIOD_S) == 0
+    assert pair.engage() == "the stop input is set"
+    pair.supervisor.hear_stop(False)
+    assert pair.run() == 0
+    assert pair.engage() == ""
 
 
 def test_a_halted_clock_stops_the_vehicle():

@@ -67,6 +67,39 @@ def test_the_default_model_suits_the_frames_and_is_named(size, known, name, capl
     assert f"'{name}'" in caplog.text
 
 
+def test_the_default_model_is_kept_within_a_stream():
+    pipeline, image = SteeringPipeline(), np.zeros((320, 640, 3), np.uint8)
+    camera = DASH_CAMERA.resized(640, 320)
+    frames = [Frame(image, 0.0, camera=camera), Frame(image, 0.1), Frame(image, 0.2, still=True)]
+    assert [pipeline.process(frame).model.name for frame in frames] == ["sim", "sim", "udacity"]
+
+
+def page(size, scale):
+    image, rng = np.full((*size[::-1], 3), 245, np.uint8), np.random.default_rng(0)
+    for row in range(10, size[1], round(36 * scale)):
+        cv2.putText(
+            image, "".join(rng.choice(list("the quick brown fox "), 150)), (5, row), 0, scale, (0, 0, 0)
+        )
+    return image
+
+
+@pytest.mark.parametrize(("size", "scale"), [((320, 160), 0.4), ((640, 360), 0.6), ((1280, 720), 2.0)])
+def test_a_page_of_text_is_refused(size, scale):
+    result = SteeringPipeline().process(Frame(page(size, scale)))
+    assert result.record()["valid"] is False
+    assert "no road" in result.messages()["steering/prediction"]["reason"]
+    assert not result.markers()
+    assert SteeringPipeline(SteeringSettings(check_road=False)).process(result.frame).valid
+
+
+def test_roads_are_recognised_and_most_other_pictures_are_not():
+    pipeline, rng = SteeringPipeline(), np.random.default_rng(1)
+    for offset in (-0.8, 0.0, 0.8):
+        assert pipeline.process(Frame(road(DASH_CAMERA, offset), camera=DASH_CAMERA, still=True)).valid
+    patches = [cv2.resize(rng.integers(0, 256, (9, 16, 3), np.uint8), (640, 360)) for _ in range(20)]
+    assert sum(pipeline.process(Frame(image, still=True)).valid for image in patches) <= 4
+
+
 def test_an_unknown_model_is_refused_at_once():
     with pytest.raises(LanewayError, match="sim, udacity"):
         SteeringPipeline(SteeringSettings(model="lake"))

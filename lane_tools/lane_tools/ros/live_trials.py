@@ -90,7 +90,7 @@ def all_pipelines(duration: float) -> Iterator[Figure]:
 def soak(duration: float, rate: float, size: tuple[int, int]) -> Iterator[Figure]:
     """Every node, drawing as it does for rviz. Growth is from the end of the first tenth of the run."""
     os.environ.update(large_image_environment())
-    programs = [_node("road"), _node("taxi"), *_stack("drive").driving("cnn")]
+    programs = [_node("road"), _node("taxi"), *_stack("drive").driving("cnn", detector=False)]
     with live_rig(programs, dict(RESULTS.values())) as rig:
         for pipeline, program in zip(RESULTS, programs, strict=False):
             pictures = f"/{pipeline}/{program.name.removesuffix('_network')}"

@@ -1,1 +1,4 @@
-"""The control path, from a wish to a vehicle command. It knows no network, log or image."""
+"""The control path, from what is seen to a vehicle command. It knows no network, log or image.
+
+Start at `controller.py`, which decides, and `gate.py`, which has the last word.
+"""

@@ -8,12 +8,16 @@ from lane_core.vehicle import VehicleSettings
 from steering_control.control.command import Command
 from steering_control.control.demand import Demand
 from steering_control.control.inputs import WatchedInput
-from steering_control.control.limits import Limits, limited
+from steering_control.control.limits import UNRESTRAINED, Limits, Restraint, clamp, grip_angle, limited
+
+LANE_LOST = "the lane is lost"
 
 
 class EnvelopeSettings(VehicleSettings):
     limits: Limits = Limits()
-    input_timeout: float = Field(0.2, gt=0, le=10, description="Stop after this long without good input, s")
+    input_timeout: float = Field(
+        0.2, gt=0, le=10, description="Stop after this long without good input, s; more for a slow camera"
+    )
     max_age: float = Field(0.5, gt=0, description="Input stamped this far from the clock is not used, s")
 
     def limits_in_force(self) -> str:
@@ -31,7 +35,9 @@ class Envelope:
         """Why it is disengaged: the first cause stays until it is engaged again."""
         self.output = Demand(0.0, 0.0)
         self._demand = self.output
+        self._braking = self.settings.limits.braking
         self._commanded_at = -math.inf
+        self._vetoes: dict[str, str] = {}
         self._inputs: dict[str, WatchedInput] = {}
         self._steering = self.watch("input")
 
@@ -41,16 +47,24 @@ class Envelope:
             self._inputs[name] = WatchedInput(name, self.settings.input_timeout, self.settings.max_age)
         return self._inputs[name]
 
-    def offer(self, demand: Demand | None, stamp: float, now: float) -> None:
-        """The source's answer to the frame with this stamp; None if it found no lane."""
+    @property
+    def watched(self) -> list[str]:
+        return list(self._inputs)
+
+    def offer(self, demand: Demand | None, stamp: float, now: float, why_none: str = LANE_LOST) -> None:
+        """The source's answer to the frame with this stamp; None if it has none."""
         self._check(now)
         if demand is None:
-            self._steering.accept(stamp, now, "the lane is lost")
+            self._steering.accept(stamp, now, why_none)
         elif not all(map(math.isfinite, demand)):
             self._steering.fail("the input is not a finite number")
         elif self._steering.accept(stamp, now):
             self._demand = demand
         self._check(now)
+
+    def redirect(self, steering_angle: float) -> None:
+        """Steer this instead, until the next good offer."""
+        self._demand = self._demand._replace(steering_angle=steering_angle)
 
     def report_camera(self, fault: str, stamp: float, now: float) -> None:
         """A fault stops the vehicle and bars engaging until an empty one is reported."""
@@ -60,18 +74,28 @@ class Envelope:
             camera.fail(fault)
             self.disengage(fault)
 
+    def veto(self, who: str, reason: str) -> None:
+        """Stops the vehicle, and bars engaging until the same party gives an empty reason."""
+        self._vetoes[who] = reason
+        if reason:
+            self.disengage(reason)
+
     def reason_not_to_engage(self, now: float) -> str:
         """Empty if there is none."""
-        problems = (watched.problem(now) for watched in self._inputs.values())
+        problems = [*self._vetoes.values(), *(watched.problem(now) for watched in self._inputs.values())]
         return next(filter(None, problems), "")
 
-    def engage(self, now: float) -> str:
-        """Returns the reason for refusing; empty once engaged."""
+    def engage(self, now: float, rolling: Demand | None = None) -> str:
+        """Returns the reason for refusing; empty once engaged. `rolling` is what the vehicle does now."""
         self._check(now)
         if not self.engaged:
             if refusal := self.reason_not_to_engage(now):
                 return refusal
             self.engaged, self.reason, self._commanded_at = True, "", now
+            if rolling:
+                speed = min(rolling.speed, self.settings.limits.speed)
+                grip = grip_angle(speed, self.settings.limits, self.settings.wheelbase)
+                self.output = Demand(clamp(rolling.steering_angle, -grip, grip), speed)
         return ""
 
     def disengage(self, reason: str) -> None:
@@ -79,14 +103,18 @@ class Envelope:
         if self.engaged:
             self.engaged, self.reason, self.output = False, reason, self.output._replace(speed=0.0)
 
-    def command(self, now: float) -> Command:
+    def command(self, now: float, restraint: Restraint = UNRESTRAINED) -> Command:
         self._check(now)
-        limits, wheelbase = self.settings.limits, self.settings.wheelbase
+        limits, wheelbase, earlier = self.settings.limits, self.settings.wheelbase, self.output
         if self.engaged:
-            self.output = limited(self._demand, self.output, now - self._commanded_at, limits, wheelbase)
+            duration = now - self._commanded_at
+            self.output = limited(self._demand, earlier, duration, limits, wheelbase, restraint)
+            # Kept after a stop, which must not ease an emergency's braking.
+            self._braking = clamp(-restraint.acceleration, limits.braking, limits.hardest_braking)
         self._commanded_at = now
         angle, speed = self.output
-        acceleration = limits.acceleration if self.engaged and self._demand.speed > speed else limits.braking
+        may_speed_up = min(self._demand.speed, restraint.speed) > speed and restraint.acceleration > 0
+        acceleration = limits.acceleration if self.engaged and may_speed_up else self._braking
         curvature = self.settings.curvature(angle)
         return Command(angle, speed, curvature, acceleration, self.engaged, reason=self.reason)
 

@@ -5,11 +5,17 @@ import secrets
 
 from pydantic import Field
 
-from lane_core.settings import Settings
+from lane_core.vehicle import VehicleSettings
 from steering_control.control.command import Command
+from steering_control.control.limits import CommandLimits
+
+ROUNDING = 1.001
+"""Messages hold single precision, and a command may lie exactly on a limit."""
+HARDEST_BRAKING_M_S2 = 10.0
 
 
-class GateSettings(Settings):
+class GateSettings(VehicleSettings):
+    limits: CommandLimits = CommandLimits()
     timeout: float = Field(0.2, gt=0, le=60, description="Stop after this long without a command, s")
     braking: float = Field(4.0, gt=0, le=10, description="Deceleration of a stop, m/s²")
     ramp_stop: bool = Field(
@@ -19,7 +25,7 @@ class GateSettings(Settings):
 
 
 class Gate:
-    """Passes only commands that carry its token, and draws a new token whenever it closes.
+    """Passes only commands that carry its token and keep to its limits. Closing draws a new token.
 
     So an engagement cannot outlive a stop or a restart of either side, and a recorded one cannot be replayed.
     Times are seconds on a steady clock.
@@ -41,6 +47,9 @@ class Gate:
             self.close("a command came from another engagement", now)
         elif not all(map(math.isfinite, numbers)) or command.speed < 0:
             self.close("a command was not a finite, forward one", now)
+        elif broken := self._broken_limit(command):
+            self.used = self.open = True  # So that it closes, which ends the engagement and says why.
+            self.close(f"a command was beyond the gate's {broken}", now)
         else:
             self.open = self.used = True
             self.reason, self._last, self._passed_at = "", command, now
@@ -54,10 +63,27 @@ class Gate:
         self._watch(now)
         if self.open:
             return self._last
-        braking = self.settings.braking
+        braking = max(self.settings.braking, self._last.acceleration)  # An emergency's braking goes on.
         ramp = max(0.0, self._last.speed - braking * (now - self._closed_at))
         speed = ramp if self.settings.ramp_stop else 0.0
         return self._last._replace(speed=speed, acceleration=braking, engaged=False, reason=self.reason)
+
+    def _broken_limit(self, command: Command) -> str:
+        limits = self.settings.limits
+        # A Twist steers by the curvature, and the other outputs by the angle.
+        angle = max(abs(command.steering_angle), self.settings.steering_angle(abs(command.curvature)))
+        values_and_limits = {
+            "limits.speed": (command.speed, limits.speed),
+            "limits.steering_angle": (angle, limits.steering_angle),
+            "limits.lateral_acceleration": (
+                command.speed * command.speed * self.settings.curvature(angle),
+                limits.lateral_acceleration,
+            ),
+            "hardest braking": (abs(command.acceleration), HARDEST_BRAKING_M_S2),
+        }
+        return next(
+            (name for name, (value, limit) in values_and_limits.items() if value > limit * ROUNDING), ""
+        )
 
     def _watch(self, now: float) -> None:
         if now - self._passed_at > self.settings.timeout:

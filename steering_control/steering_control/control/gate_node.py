@@ -8,12 +8,13 @@ from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Float32, Header
 
+from lane_core.motion.estimate import MOTION_TOPIC
 from lane_core.ros.managed_node import Health, ManagedNode
 from lane_core.ros.messages import message_type, to_message
 from lane_core.ros.process import run_node
 from lane_core.ros.subscriptions import LATCHED
 from lane_core.static_frames import GROUND_FRAME
-from lane_msgs.msg import GateState, SteeringCommand
+from lane_msgs.msg import GateState, Motion, SteeringCommand
 from steering_control.control.carla import CarlaControl, CarlaSettings
 from steering_control.control.command import COMMAND_PERIOD_S, COMMAND_TOPIC, GATE_TOPIC, LAST_WORD_S, Command
 from steering_control.control.gate import Gate, GateSettings
@@ -75,12 +76,19 @@ class GateNode(ManagedNode[GateNodeSettings]):
         def on_speed(speed: Float32) -> None:
             carla.measure_speed(speed.data, time.monotonic())
 
+        def on_motion(motion: Any) -> None:
+            if motion.valid:
+                carla.measure_speed(motion.speed, time.monotonic())
+
         def on_info(info: Any) -> None:
             carla.measure_lock([wheel.max_steer_angle for wheel in info.wheels])
 
         info_type = message_type("carla_msgs/msg/CarlaEgoVehicleInfo")
         self.keep(self.create_subscription(info_type, "vehicle_info", on_info, LATCHED))
-        self.keep(self.create_subscription(Float32, "speedometer", on_speed, qos_profile_sensor_data))
+        if settings.speedometer:
+            self.keep(self.create_subscription(Float32, "speedometer", on_speed, qos_profile_sensor_data))
+        else:
+            self.keep(self.create_subscription(Motion, MOTION_TOPIC, on_motion, qos_profile_sensor_data))
         kind = "carla_msgs/msg/CarlaEgoVehicleControl"
         return Output("vehicle_control_cmd", kind, lambda command: carla.control(command, time.monotonic()))
 

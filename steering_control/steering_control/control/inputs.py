@@ -1,16 +1,26 @@
 """Whether one of the envelope's inputs is alive and in order. Each has its own stamps."""
 
 import math
+from collections import deque
+from statistics import median_low
 
 ROUNDING_S = 1e-6
 """Simulated clocks land exactly on a timeout, where rounding must not decide."""
+TIMEOUT_PERIODS = 2.8
+"""A slow camera may drop one frame, and be late with the next."""
+LONGEST_PERIOD_S = 0.2
+"""A camera that slows down further earns no more patience."""
+PERIODS_KEPT, FEWEST_PERIODS = 15, 3
 
 
 class WatchedInput:
     """Times are seconds on the camera's clock."""
 
     def __init__(self, name: str, timeout: float, max_age: float) -> None:
-        self._name, self._timeout, self._max_age = name, timeout, max_age
+        self._name, self._least_timeout, self._max_age = name, timeout, max_age
+        self.timeout = timeout
+        """Seconds for which a problem is ridden out: longer than the one given if frames come slowly."""
+        self._periods: deque[float] = deque(maxlen=PERIODS_KEPT)
         self._stamp = 0.0
         self._good_at = -math.inf
         self._problem = f"no {name} has arrived"
@@ -29,6 +39,7 @@ class WatchedInput:
             )
         else:
             self._problem = problem
+            self._follow_rate(stamp - previous)
         if not self._problem:
             self._good_at = now
         return not self._problem
@@ -38,8 +49,13 @@ class WatchedInput:
         self._problem, self._good_at = problem, -math.inf
 
     def has_failed(self, now: float) -> bool:
-        return now - self._good_at > self._timeout + ROUNDING_S
+        return now - self._good_at > self.timeout + ROUNDING_S
 
     def problem(self, now: float) -> str:
         """What is wrong with it now, even if that is still being ridden out; empty if nothing is."""
         return self._problem or (f"the {self._name} has stopped" if self.has_failed(now) else "")
+
+    def _follow_rate(self, period: float) -> None:
+        self._periods.append(min(period, LONGEST_PERIOD_S))
+        if len(self._periods) >= FEWEST_PERIODS:
+            self.timeout = max(self._least_timeout, TIMEOUT_PERIODS * median_low(self._periods))

@@ -1,20 +1,18 @@
-"""The envelope in a live system, where the camera, the clock and the gate can each fail."""
+"""The controller in a live system, where the clock and the gate can fail too."""
 
 import math
 from typing import NamedTuple
 
 from pydantic import Field
 
-from lane_core.camera_health import CameraHealth
-from steering_control.control.camera_watch import CameraWatch
 from steering_control.control.command import Command
-from steering_control.control.envelope import Envelope, EnvelopeSettings
+from steering_control.control.controller import Controller, ControllerSettings
 
 SETTLING_S = 0.5
 """First frames are slow while models load. A start that they tripped at once would not be tried again."""
 
 
-class SupervisorSettings(EnvelopeSettings):
+class SupervisorSettings(ControllerSettings):
     stall_timeout: float = Field(
         0.25, gt=0, le=60, description="Stop when simulated time or the gate halts for this long, real s"
     )
@@ -37,16 +35,18 @@ class Supervisor:
 
     def __init__(self, settings: SupervisorSettings) -> None:
         self.settings = settings
-        self.envelope = Envelope(settings)
+        self.controller = Controller(settings)
+        self.envelope = self.controller.envelope
         self.gate: GateReport | None = None
-        self._camera = CameraWatch(settings.input_timeout)
         self._awaiting_start = settings.start_engaged
         self._ready_since = math.inf
         self._token = 0
         self._clock = self._clock_moved_at = -math.inf
 
-    def hear_camera(self, health: CameraHealth, stamp: float, now: float) -> None:
-        self.envelope.report_camera(self._camera.fault(health, now, self.envelope.output.speed), stamp, now)
+    def hear_stop(self, stop: bool) -> None:
+        """The driver's brake, or another system's veto. Releasing it starts nothing."""
+        self._awaiting_start &= not stop
+        self.envelope.veto("stop", "the stop input is set" if stop else "")
 
     def hear_gate(self, report: GateReport) -> None:
         self.gate = report
@@ -57,7 +57,7 @@ class Supervisor:
 
     def engage(self, now: float, steady: float) -> str:
         """Returns the reason for refusing; empty once engaged. It needs no gate, but then moves nothing."""
-        if refusal := self._stall(now, steady) or self.envelope.engage(now):
+        if refusal := self._stall(now, steady) or self.controller.engage(now):
             return refusal
         self._awaiting_start, self._token = False, self.gate.token if self.gate else 0
         return ""
@@ -68,14 +68,14 @@ class Supervisor:
 
     def reason_not_to_engage(self, now: float, steady: float) -> str:
         """Empty if there is none."""
-        return self._stall(now, steady) or self.envelope.reason_not_to_engage(now)
+        return self._stall(now, steady) or self.controller.reason_not_to_engage(now)
 
     def command(self, now: float, steady: float) -> Command:
         if stall := self._stall(now, steady):
             self.envelope.disengage(stall)
         if self._awaiting_start:
             self._start_when_settled(now, steady)
-        return self.envelope.command(now)._replace(gate_token=self._token)
+        return self.controller.command(now)._replace(gate_token=self._token)
 
     def _start_when_settled(self, now: float, steady: float) -> None:
         if self.gate and self.gate.used:

@@ -1,0 +1,242 @@
+"""The controller: stamped inputs in, one command out. The node and the experiments both drive with it."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from lane_core.arrays import Points
+from lane_core.camera_health import CameraHealth
+from lane_core.lane_state import LaneState
+from lane_core.motion.estimate import Motion
+from lane_core.objects import TrackedObject
+from steering_control.control.camera_watch import CameraWatch
+from steering_control.control.caution import cautious_speed, sure_speed
+from steering_control.control.command import Command
+from steering_control.control.course import NO_PATH
+from steering_control.control.demand import Demand
+from steering_control.control.envelope import LANE_LOST, Envelope, EnvelopeSettings
+from steering_control.control.follower import Follower, FollowerSettings
+from steering_control.control.free_space import FreeSpaceKeeper, Scan
+from steering_control.control.gap import GapKeeper, GapSettings
+from steering_control.control.lane_memory import LaneMemory
+from steering_control.control.limits import Restraint
+from steering_control.control.outcome import LineCheck, OutcomeCheck
+from steering_control.control.own_motion import OwnMotion
+
+OLDEST_PAINT_S = 0.25
+"""A lane that has only been predicted for longer counts as lost."""
+TURNING_IN_S = 0.1
+"""Before a stop of its own making it brakes for this long, while the wheels take the angle to stop on."""
+TAKEOVER_MARGIN = 1.2
+"""It takes over a vehicle that is up to this many times faster than the limit."""
+WAITING_GAPS = 2.0
+"""It is waiting behind a road user that is within so many standing gaps."""
+UNEXPLAINED_TURN = (
+    "the lane turned in the picture, but the vehicle did not: check the camera and the steering"
+)
+
+
+class ControllerSettings(EnvelopeSettings):
+    source: Literal["cnn", "follower"] = Field("cnn", description="The network, or a follower of lane_state")
+    follower: FollowerSettings = FollowerSettings()
+    gap: GapSettings = GapSettings()
+    needs_detector: bool = Field(
+        False, description="Let the network drive only while the lane detector runs. Its launches set this."
+    )
+
+
+class Controller:
+    """Only the source's own input is needed. Each other one adds its checks once it has been heard.
+
+    A `stamp` is the frame's, and `now` is the time on the camera's clock.
+    """
+
+    def __init__(self, settings: ControllerSettings | None = None) -> None:
+        self.settings = settings = settings or ControllerSettings()
+        self.envelope = Envelope(settings)
+        self.indicator = 0
+        self.held_back_by = ""
+        """What keeps the vehicle below the speed that the source asks for, if anything does."""
+        self._follower = Follower(settings.follower, settings.wheelbase)
+        self._motion = OwnMotion()
+        self._memory = LaneMemory(settings)
+        self._camera = CameraWatch(settings.input_timeout, settings.length_scale)
+        self._gap = GapKeeper(settings.gap, settings)
+        self._free_space = FreeSpaceKeeper(settings, settings.limits)
+        self._lane: LaneState | None = None
+        """The last state, if it could be believed."""
+        self._path, self._mount, self._sure_speed = NO_PATH, "off", math.inf
+        self._start_checks()
+        if settings.needs_detector:
+            self.envelope.watch("lane detector")
+
+    def hear_lane(self, state: LaneState, stamp: float, now: float) -> None:
+        doubt = self._judge_lane(state, stamp, now)
+        if self.settings.source != "follower":
+            if self.settings.needs_detector:
+                self.envelope.watch("lane detector").accept(stamp, now)
+        elif doubt:
+            self._offer_nothing(doubt, stamp, now)
+        else:
+            demand = self._follower.steer(state, self._motion.cautious_speed(now), self._path)
+            self.envelope.offer(demand, stamp, now)
+
+    def hear_prediction(self, curvature: float, speed: float, refusal: str, stamp: float, now: float) -> None:
+        """The network's offer, which counts for nothing if it comes with a refusal."""
+        if refusal:
+            self._offer_nothing(refusal, stamp, now)
+        else:
+            # An arctangent would hide an infinity from the envelope.
+            angle = self.settings.steering_angle(curvature) if math.isfinite(curvature) else math.nan
+            self.envelope.offer(Demand(angle, speed), stamp, now)
+
+    def hear_path(self, path: Points) -> None:
+        is_usable = len(path) >= 2 and np.isfinite(path).all() and np.ptp(path, axis=0).any()
+        self._path = path if is_usable else NO_PATH
+
+    def hear_motion(self, motion: Motion, stamp: float, now: float) -> None:
+        """From odometry or from the camera. Give it both where there are both."""
+        own = self._motion
+        if abs(now - stamp) > self.settings.max_age or not own.hear(motion, stamp, now):
+            return
+        check = self._outcome_checks.setdefault(motion.source, OutcomeCheck(motion.source, self.settings))
+        self._stop(check.fault(motion, own.told_curvature, own.told_speeds, now), now)
+
+    def hear_calibration(self, status: str, now: float) -> None:
+        if (self._mount, status) == ("calibrated", "calibrating"):
+            self._stop("the camera was knocked", now)
+        self._mount = status
+
+    def hear_objects(self, objects: Sequence[TrackedObject] | None, stamp: float, now: float) -> None:
+        """None while nothing is looking."""
+        problem = "nothing is looking for road users any more" if objects is None else ""
+        if objects and not all(math.isfinite(sum(found.ground_point or ())) for found in objects):
+            problem = "a road user's place is not a finite number"
+        if self._accept("road user detector", objects is not None, problem, stamp, now):
+            speed = self._motion.measured_speed(now) or self._motion.told_speed
+            self._gap.hear(objects or (), stamp, speed)
+
+    def hear_free_space(self, scan: Scan, stamp: float, now: float) -> None:
+        is_seen = scan.angle_increment > 0 and not np.isnan(scan.ranges).all()
+        if self._accept("free space", is_seen, "" if is_seen else "no free space is seen", stamp, now):
+            own_arc = LaneState(curvature=self._motion.told_curvature)
+            self._free_space.hear(scan, self._lane or own_arc, self._path if self._lane else NO_PATH, stamp)
+
+    def hear_camera(self, health: CameraHealth, stamp: float, now: float) -> None:
+        own = self._motion
+        if not health.repeated and own.told_speed and not own.measured(now):
+            own.has_moved_off = True
+        is_under_way = own.has_moved_off or own.measured(now, "odometry")
+        self._camera.timeout = self.envelope.watch("camera").timeout
+        fault = self._camera.fault(health, now, own.without_camera(now)[0] if is_under_way else 0.0)
+        self.envelope.report_camera(fault, stamp, now)
+
+    def reason_not_to_engage(self, now: float) -> str:
+        """Empty if there is none."""
+        speed = self._motion.measured_speed(now)
+        if speed > TAKEOVER_MARGIN * self.settings.limits.speed:
+            return f"the vehicle goes at {speed:.1f} m/s, which is over limits.speed"
+        return self.envelope.reason_not_to_engage(now)
+
+    def engage(self, now: float) -> str:
+        """Returns the reason for refusing; empty once engaged. A rolling vehicle keeps its speed and bend."""
+        if self.envelope.engaged:
+            return self.envelope.engage(now)
+        motion, rolling = self._motion.measured(now), None
+        if motion and motion.speed > 0:
+            rolling = Demand(self.settings.steering_angle(motion.yaw_rate / motion.speed), motion.speed)
+        if refusal := self.reason_not_to_engage(now) or self.envelope.engage(now, rolling):
+            return refusal
+        self._motion.take_over(now)
+        self._start_checks()
+        return ""
+
+    def command(self, now: float) -> Command:
+        envelope = self.envelope
+        if self._stopping and now - self._stopping_since >= TURNING_IN_S:
+            envelope.disengage(self._stopping)
+        if self._stopping or self._camera.is_suspect:
+            self._steer_to_stop()
+        command = envelope.command(now, self._restraint(now))
+        self._motion.tell(command, now)
+        return command
+
+    def _start_checks(self) -> None:
+        """They judge one engagement: how a person drove before it is not theirs to judge."""
+        self._stopping, self._stopping_since = "", math.inf
+        self._outcome_checks: dict[str, OutcomeCheck] = {}
+        self._line_check = LineCheck(self.settings)
+        self._memory.forget()
+
+    def _judge_lane(self, state: LaneState, stamp: float, now: float) -> str:
+        """Why this state must not be steered by; empty if it may."""
+        self._lane = None
+        self._memory.advance(stamp, *self._motion.without_camera(now), self._motion.told_curvature)
+        if not state.valid or state.age > OLDEST_PAINT_S:
+            return f"{LANE_LOST}: {state.problem}" if state.problem else LANE_LOST
+        if not all(math.isfinite(value) for value in _numbers(state)):
+            if self.settings.source == "follower":
+                self.envelope.watch("input").fail("the input is not a finite number")
+            return "the input is not a finite number"
+        if self.envelope.engaged and self._memory.contradicts(state):
+            if self.settings.source != "follower":  # The network would go on steering by the same picture.
+                self._stop(UNEXPLAINED_TURN, now)
+            return UNEXPLAINED_TURN
+        if not (self._stopping or self._camera.is_suspect):
+            self._memory.remember(state, self._path)
+        if self.indicator:
+            self._line_check.suspend()
+        self._stop(self._line_check.fault(state, stamp), now)
+        self._lane, self._sure_speed = state, sure_speed(state, self.settings)
+        return ""
+
+    def _offer_nothing(self, reason: str, stamp: float, now: float) -> None:
+        """A vehicle close ahead can hide the road. That is no fault while we stand behind it."""
+        output = self.envelope.output
+        is_waiting = output.speed == 0 and self._gap.nearest < WAITING_GAPS * self._gap.standing_gap
+        if self.envelope.engaged and is_waiting:
+            self.envelope.offer(output, stamp, now)
+        else:
+            self.envelope.offer(None, stamp, now, reason)
+            self._steer_to_stop()
+
+    def _accept(self, name: str, is_looking: bool, problem: str, stamp: float, now: float) -> bool:
+        """Whether to use a detector's message. One that has ever looked must go on looking."""
+        is_watched = is_looking or name in self.envelope.watched
+        return is_watched and self.envelope.watch(name).accept(stamp, now, problem)
+
+    def _stop(self, fault: str, now: float) -> None:
+        if fault and self.envelope.engaged and not self._stopping:
+            self._stopping, self._stopping_since = fault, now
+
+    def _steer_to_stop(self) -> None:
+        """A stop holds the wheels, so they must not be where a bad picture has put them."""
+        if (angle := self._memory.stopping_angle(self.settings.limits.braking)) is not None:
+            self.envelope.redirect(angle)
+
+    def _restraint(self, now: float) -> Restraint:
+        speed = self._motion.cautious_speed(now)
+        is_confirmed = self._mount != "calibrating"
+        speeds = {
+            "the camera's mount is not confirmed": math.inf
+            if is_confirmed
+            else cautious_speed(self.settings),
+            "the lane is unsure": self._sure_speed if self.settings.source == "follower" else math.inf,
+        }
+        accelerations = {
+            "a road user": self._gap.acceleration(speed, now),
+            "the end of the free road": self._free_space.acceleration(speed, self._gap.nearest, now),
+            "a fault": -self.settings.limits.braking if self._stopping else math.inf,
+        }
+        reasons = [name for name, most in accelerations.items() if most < self.settings.limits.acceleration]
+        reasons += [name for name, most in speeds.items() if most <= self.envelope.output.speed]
+        self.held_back_by = ", ".join(reasons)
+        return Restraint(min(speeds.values()), min(accelerations.values()), self._motion.measured_speed(now))
+
+
+def _numbers(state: LaneState) -> tuple[float, ...]:
+    stddevs = state.lateral_offset_stddev, state.heading_error_stddev, state.curvature_stddev
+    return state.lateral_offset, state.heading_error, state.curvature, state.width, state.age, *stddevs

@@ -1,0 +1,115 @@
+"""Adaptive cruise and emergency braking for road users. Distances and speeds are a car's, and scaled."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pydantic import Field
+
+from lane_core.objects import TrackedObject
+from lane_core.settings import Settings
+from lane_core.vehicle import VehicleSettings
+from steering_control.control.limits import GENTLE_BRAKING_M_S2
+
+STANDING_GAP_M = 4.5
+LEAST_GAP_SHARE = 0.6
+"""Hard braking aims to keep this much of the standing gap."""
+REACTION_S = 0.3
+"""From a command to the brakes."""
+RESPONSE_S = 0.8
+"""The time constant with which a wrong speed is corrected."""
+LEADERS_BRAKING_M_S2 = 6.0
+BRAKING_MARGIN = 1.1
+# Rather than creep it stops below the first speed, and moves off only for the second.
+STOPPING_M_S, MOVING_OFF_M_S = 0.3, 0.8
+# A leader that was followed for the first time is allowed for during the second after it vanishes.
+ESTABLISHED_S, REMEMBERED_S = 0.5, 1.0
+MEASURING_S = 1.5
+"""By then a road user that we close on has a speed or a time to collision."""
+
+
+class GapSettings(Settings):
+    time: float = Field(1.8, ge=0.8, le=10, description="Time gap to the road user ahead, s")
+    standing: float | None = Field(
+        None, gt=0, le=100, description="Gap at a standstill, m. By default 4.5, or less on a small vehicle."
+    )
+
+
+class Leader(NamedTuple):
+    first_seen: float
+    stamp: float
+    gap: float
+    """Metres from the front bumper."""
+    speed: float
+    may_stand: bool
+    """Its speed has not been measured yet, and is taken to be ours."""
+
+
+class GapKeeper:
+    def __init__(self, settings: GapSettings, vehicle: VehicleSettings) -> None:
+        self._time_gap, self._vehicle = settings.time, vehicle
+        self.standing_gap = settings.standing or STANDING_GAP_M * vehicle.length_scale
+        self._leaders: dict[int, Leader] = {}
+
+    @property
+    def nearest(self) -> float:
+        """The gap to the nearest road user in the path; infinite if there is none."""
+        return min((leader.gap for leader in self._leaders.values()), default=math.inf)
+
+    def hear(self, objects: Sequence[TrackedObject], stamp: float, own_speed: float) -> None:
+        earlier, seen = self._leaders, {found.id for found in objects}
+        self._leaders = {
+            number: leader
+            for number, leader in earlier.items()
+            if number not in seen
+            and leader.stamp - leader.first_seen >= ESTABLISHED_S
+            and 0 <= stamp - leader.stamp < REMEMBERED_S
+        }
+        for found in objects:
+            if found.in_path and found.ground_point:
+                gap = found.ground_point[0] - self._vehicle.vehicle_front
+                first_seen = earlier[found.id].first_seen if found.id in earlier else stamp
+                speed, may_stand = found.velocity[0], False
+                if not math.isfinite(speed):
+                    closing = gap / found.time_to_collision if found.time_to_collision > 0 else own_speed
+                    speed, may_stand = own_speed - closing, not closing and stamp - first_seen < MEASURING_S
+                self._leaders[found.id] = Leader(first_seen, stamp, gap, max(speed, 0.0), may_stand)
+
+    def acceleration(self, speed: float, now: float) -> float:
+        """The most that the road users in the path allow, in m/s²."""
+        most = math.inf
+        for leader in self._leaders.values():
+            most = min(most, self._behind(leader, speed, now))
+            if leader.may_stand:
+                most = min(
+                    most, max(self._behind(leader._replace(speed=0.0), speed, now), -GENTLE_BRAKING_M_S2)
+                )
+        return most
+
+    def _behind(self, leader: Leader, speed: float, now: float) -> float:
+        closing = speed - leader.speed
+        gap = leader.gap - closing * (now - leader.stamp)
+        wanted = self._following_speed(gap - self.standing_gap, leader.speed)
+        if wanted < (STOPPING_M_S if speed else MOVING_OFF_M_S) * self._vehicle.speed_scale:
+            correction = -max(speed / RESPONSE_S, GENTLE_BRAKING_M_S2)
+        else:
+            correction = (wanted - speed) / RESPONSE_S
+        if correction >= 0:
+            return correction
+        room = gap - LEAST_GAP_SHARE * self.standing_gap
+        if_it_keeps_on = braking_to_stop(max(closing, 0.0), room)
+        if_it_brakes = braking_to_stop(speed, room + leader.speed**2 / (2 * LEADERS_BRAKING_M_S2))
+        return -max(if_it_keeps_on, min(-correction, max(if_it_brakes, GENTLE_BRAKING_M_S2)))
+
+    def _following_speed(self, room: float, leaders_speed: float) -> float:
+        """The v for which room = v · time gap + the distance in which gentle braking matches the leader."""
+        lost = GENTLE_BRAKING_M_S2 * self._time_gap
+        return math.sqrt(max(lost**2 + leaders_speed**2 + 2 * GENTLE_BRAKING_M_S2 * room, 0.0)) - lost
+
+
+def braking_to_stop(speed: float, room: float) -> float:
+    """The deceleration that stops from `speed` within `room` metres, with a margin."""
+    if speed <= 0:
+        return 0.0
+    left = room - speed * REACTION_S
+    return BRAKING_MARGIN * speed**2 / (2 * left) if left > 0 else math.inf
