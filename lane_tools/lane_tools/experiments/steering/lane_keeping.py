@@ -1,11 +1,8 @@
 """Closed-loop trials: a steering source, inside its safety envelope, drives tracks that it has not seen."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 from pydantic import Field
@@ -14,6 +11,7 @@ from lane_core.errors import LanewayError
 from lane_core.settings import Settings
 from lane_sim.closed_loop import Outcome, keep_lane
 from lane_sim.roads.tracks import Family, make_track
+from lane_tools.experiments.jobs import spread_over
 from lane_tools.experiments.resume import Experiment
 from lane_tools.experiments.steering.demonstrations import FIRST_TRAINING_SEED
 from lane_tools.experiments.steering.drivers import make_driver
@@ -40,12 +38,7 @@ def run_trials(
     saved = experiment.saved(results)
     outcomes = [Outcome(**entry) for entry in saved["outcomes"]] if saved else []
     yield from outcomes[:tracks]
-    with ExitStack() as stack:
-        spread: Callable[..., Iterator[Outcome]] = map
-        if jobs > 1:
-            pool = ProcessPoolExecutor(jobs, get_context("spawn"))
-            stack.callback(pool.shutdown, cancel_futures=True)
-            spread = pool.map
+    with spread_over(jobs) as spread:
         for outcome in spread(partial(drive, trial), range(len(outcomes), tracks)):
             outcomes.append(outcome)
             experiment.save(
@@ -56,4 +49,6 @@ def run_trials(
 
 def drive(trial: KeepingTrial, seed: int) -> Outcome:
     track = make_track(trial.family, seed, trial.seconds * FASTEST_SPEED + RUN_OUT_M)
-    return keep_lane(track, *make_driver(trial.driver), trial.seconds, trial.gust_growth, seed)
+    # Gusts are there to time how long a network can steer, which a refusal would cut short.
+    driver, camera = make_driver(trial.driver, check_road=not trial.gust_growth)
+    return keep_lane(track, driver, camera, trial.seconds, trial.gust_growth, seed)

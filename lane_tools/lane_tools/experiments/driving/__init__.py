@@ -1,0 +1,1 @@
+"""Hazards in closed loop: the detector, the controller and the gate drive a simulated vehicle."""
