@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scripted_traffic import CAMERA, NO_PATH, SIZE, Actor, Drive, road_map
+from scripted_traffic import BACKGROUND, CAMERA, NO_PATH, SIZE, Actor, Drive, road_map
 
 from lane_core.camera import Camera, Intrinsics, Mount
 from lane_core.motion.estimate import Motion, Movement
@@ -247,7 +247,7 @@ def test_any_boxes_give_finite_places():
             motion = Motion(random.random() < 0.8, random.uniform(-3, 30), random.normal(0, 0.3))
             sight = Sight([], found, random.random((72, 144), np.float32))
             result = tracker.update(
-                sight, SIZE, camera, Movement(motion), NO_PATH, random.choice([0.001, 0.05, 1.9])
+                sight, SIZE, camera, Movement(motion), NO_PATH, random.choice([0.001, 0.05, 1.9]), BACKGROUND
             )
             assert all(np.isfinite(one.ground_point or 0).all() for one in result.objects)
             assert all(one.time_to_collision >= 0 for one in result.objects)

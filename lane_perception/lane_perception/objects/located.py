@@ -57,11 +57,11 @@ class Located:
         if image is not None:
             growth = self._looming.update(image, self._face_box(), -self.place.rate * elapsed)
         self.place.correct(seen, mount, self.conflict.heading, elapsed, growth)
-        if build.is_vehicle and not (self.conflict.in_path or seen.is_alongside):
-            self.place.assume_parked(own, elapsed)
         if self.place.is_lost or (self.place.build != build and self.track.seen_for < KIND_SETTLED_S):
             self.place = PlaceFilter(seen, build, mount, own, self.conflict.heading)
             self._looming.forget()
+        elif build.is_vehicle and not (self.conflict.in_path or seen.is_alongside):
+            self.place.assume_parked(own, elapsed)
 
     def velocity(self, own: OwnMotion) -> tuple[float, float]:
         """Over the ground. It shares any error of the vehicle's speed, so their difference is right."""

@@ -22,8 +22,8 @@ ROUNDS, SETTLED = 5, 5e-4
 LEAST_CONTRAST, LEAST_CORRELATION = 2.0, 0.75
 OUTLIER_SHARE = 0.25
 """Of the patch's contrast. Cells that differ by more count for less: background, or a lamp that came on."""
-LARGEST_SURPRISE = 0.15
-"""The logarithm of a growth in one frame over the expected one."""
+LARGEST_GROWTH, LARGEST_SURPRISE = 0.5, 0.15
+"""Logarithms of the growth that is expected in one frame, and of that found over it."""
 RENEW_GROWTH, RENEW_CORRELATION, RENEW_SHIFT = 0.08, 0.93, 0.12
 """The reference is kept, so that errors do not add up, until it has changed this much, or left its box."""
 CELLS_PER_SAMPLE = 3.0
@@ -57,7 +57,8 @@ class Looming:
             self.forget()
             return None
         view = _Surround(image, middle, size)
-        found = None if self._reference is None else self._align(view, middle, expected_growth)
+        can_compare = self._reference is not None and abs(expected_growth) < LARGEST_GROWTH
+        found = self._align(view, middle, expected_growth) if can_compare else None
         if found is None:
             self._log_size = 0.0
             self._renew(view, middle, size)
@@ -116,7 +117,7 @@ class Looming:
                 return None
             growth = fit[2] / gain
             surprise += growth
-            if abs(surprise) > LARGEST_SURPRISE:
+            if not (abs(surprise) < LARGEST_SURPRISE and np.abs(fit[:2]).max() < SEARCH_CELLS * gain):
                 return None
             middle_now, cell = middle_now + fit[:2] / gain * cell, cell * math.exp(growth)
             errors = (patch - fit @ self._changes) / gain

@@ -61,6 +61,8 @@ PARKED_REPEATS_S = 0.7
 """That it is parked counts as one measurement in this time."""
 SMALLEST_GROWTH, NEAREST_SHARE = 0.5, 0.1
 """The distance falls by no more than this in a frame, and to no less than this share of the height."""
+FASTEST_RATE, TALLEST_M = 30.0, 20.0
+"""The first is in 1/s."""
 NEAREST_ALONGSIDE, ALONGSIDE_SPREAD = 0.5, 0.2
 """The same share for what is alongside, and the relative error of its distance."""
 
@@ -155,8 +157,9 @@ class PlaceFilter:
 
     @property
     def is_lost(self) -> bool:
-        """Whether the boxes have for some time been of something else than what it follows."""
-        return self._scatter.is_lost
+        """Whether the boxes are of something else than what it follows, or have led it into nonsense."""
+        is_possible = abs(self.rate) < FASTEST_RATE and self._state[LOG_HEIGHT] < math.log(TALLEST_M)
+        return self._scatter.is_lost or not is_possible
 
     def predict(self, own: OwnMotion, elapsed: float) -> None:
         _, rate, acceleration, bearing, side_rate, log_height, *_ = self._state
