@@ -153,6 +153,12 @@ def test_it_sets_off_and_stops_behind_a_bonnet():
     assert {(motion.speed, motion.yaw_rate) for motion in found[2:4] + found[-3:]} == {(0, 0)}
 
 
+@pytest.mark.parametrize("weather", ["fog", "dusk", "night"])
+def test_a_standstill_in_poor_light_is_exactly_zero(weather):
+    found = motions(drive([0] * 14, 30, weather=weather)[0], 30)
+    assert {(motion.valid, motion.speed, motion.yaw_rate) for motion in found[7:]} == {(True, 0, 0)}
+
+
 def test_a_standstill_between_passing_lorries_is_exactly_zero():
     def lorries(index):
         return lorry(START_M + 4 + 0.3 * index, 3) + lorry(START_M + 6 + 0.15 * index, -3)

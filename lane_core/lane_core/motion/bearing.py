@@ -67,8 +67,8 @@ class Bearing:
 
     def _sample(self, step: Step) -> MountSample:
         values, covariance = step.values, step.covariance
-        # Each angle must be far surer than it was beforehand, or it would only repeat what was assumed.
-        limit = min(VAGUEST_SAMPLE_RAD, self._stddev / 2)
+        # This step must outweigh what was assumed beforehand, or the sample would only repeat that.
+        limit = min(VAGUEST_SAMPLE_RAD, self._stddev / math.sqrt(2))
         pitch_variance = covariance[TILT, TILT] + 2 * covariance[TILT, CLIMB] + covariance[CLIMB, CLIMB]
         pitch = self.mount.pitch + float(values[TILT] + values[CLIMB])
         yaw = self.mount.yaw - float(values[SIDEWAYS]) + self.slip(values)

@@ -30,7 +30,7 @@ class Grid:
         places = places[: pick_patches(self._tensors, picture[1], *self._cell_blocks, places)]
         if len(ignored):
             inside = (places[:, None, :2] >= ignored[:, :2]) & (places[:, None, :2] <= ignored[:, 2:])
-            places = places[~inside.all(axis=2).any(axis=1)]
+            places = places[~np.any(np.all(inside, axis=2), axis=1)]
         return places
 
     def rides(self, matches: Array) -> Array:

@@ -24,6 +24,7 @@ KEY_PX, KEY_RAD, KEY_S = 2.0, 0.03, 0.19
 """Pictures are compared with a key picture, until the ground or the camera has moved this far from it."""
 JUMPING_SHARE, LOST_SHARE = 0.5, 0.25
 """Of the usual number of matches. With fewer the camera may have been knocked, or it is lost."""
+JUMPING_RAD = math.radians(1.5)
 STEADY_PX, STEADY_SHARE, SHAKING_SHARE = 0.15, 0.45, 0.95
 """The share of the picture that must stand still to show a standstill, if the camera is steady and if not."""
 PASSING_HEIGHTS = 0.15
@@ -47,7 +48,9 @@ class VisualOdometer:
         self._grid = Grid(*self.view.size)
         self._bearing = Bearing(camera.mount)
         self._last = self.view.pyramid(image)
-        self._set_key(self._last)
+        self._key, self._key_age = self._last, 0.0
+        self._since_key: Step | None = None
+        """The step from the key picture to the last one, unless they are the same."""
         self._rates: Rates | None = None
         self._usual_support = self._since_check = 0.0
         self._problem = NO_GROUND
@@ -58,7 +61,8 @@ class VisualOdometer:
         self._key_age += elapsed
         self._bearing.predict(mount, elapsed)
         to_pixels = self.view.matrix @ self._bearing.mount.rotation.T
-        pair = PicturePair(picture, self._key, to_pixels, self._grid, self.view.boxes(road_users))
+        ignored = self.view.boxes(road_users) if len(road_users) else road_users
+        pair = PicturePair(picture, self._key, to_pixels, self._grid, ignored)
         step = self._follow(self._rates, pair, elapsed) if self._rates else self._start(pair, elapsed)
         if self._rates and self._rates.speed.age and _is_repeated(picture, last):
             movement = Movement(Motion(problem=FROZEN))
@@ -75,8 +79,7 @@ class VisualOdometer:
 
     def _set_key(self, picture: Pyramid) -> None:
         self._key, self._key_age = picture, 0.0
-        self._since_key: Step | None = None
-        """The step from the key picture to the last one, unless they are the same."""
+        self._since_key = None
 
     def _is_key_spent(self, step: Step | None) -> bool:
         if self._key_age >= KEY_S:
@@ -92,7 +95,8 @@ class VisualOdometer:
         rates.predict(elapsed)
         expected = self._expected(rates, elapsed)
         step = pair.follow(expected, self._bearing.stddevs(expected))
-        if step.support < JUMPING_SHARE * self._usual_support:
+        has_pitched = abs(step.values[PITCH] - expected[PITCH]) > JUMPING_RAD
+        if has_pitched or step.support < JUMPING_SHARE * self._usual_support:
             self._bearing.doubt()
             jump = pair.follow_jump(expected, self._bearing.stddevs(expected))
             step = jump if jump.support > step.support else step
@@ -148,7 +152,7 @@ class VisualOdometer:
     def _shows_standstill(self, step: Step, pair: PicturePair) -> bool:
         """It must not be a shaking cockpit that fills the picture, but for a strip of moving ground."""
         is_steady = np.abs(step.values[: YAW + 1]).max() * self.view.matrix[0, 0] < STEADY_PX
-        needed = (STEADY_SHARE if is_steady else SHAKING_SHARE) * np.count_nonzero(step.matches[:, STATUS])
+        needed = (STEADY_SHARE if is_steady else SHAKING_SHARE) * step.witnesses
         return (step.shows_distance or pair.are_equal) and step.support >= max(needed, FEWEST_MATCHES)
 
     def _expected(self, rates: Rates, elapsed: float) -> Array:

@@ -59,7 +59,7 @@ def pick_patches(tensors: Array, half: Array, cell_width: int, cell_height: int,
     rows, columns = half.shape[0] // 2 - 1, half.shape[1] // 2 - 1
     for row in range(rows):
         for column in range(columns):
-            xx = xy = yy = 0
+            xx = xy = yy = np.int64(0)
             for y in range(2 * row + 1, 2 * row + 3):
                 for x in range(2 * column + 1, 2 * column + 3):
                     across = np.int64(half[y, x + 1]) - np.int64(half[y, np.uint64(x - 1)])

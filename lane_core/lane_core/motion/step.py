@@ -47,6 +47,12 @@ class Step:
     def support(self) -> float:
         return float(self.explained.sum())
 
+    @property
+    def witnesses(self) -> float:
+        """The patches that were found, and those of the road that were not, since it may have moved away."""
+        is_lost = self.matches[:, STATUS] == LOST
+        return float(np.count_nonzero(~is_lost) + self.verdicts[:, ROAD_SHARE] @ is_lost)
+
     @cached_property
     def moving_ground(self) -> float:
         """The number of corners that moved as the ground would."""
@@ -106,7 +112,7 @@ class Step:
     def _is_outnumbered(self) -> bool:
         """By corners that did not move: a bonnet, a car at our own speed, or else the road itself."""
         rides = self._telling(self.distance) & (self.matches[:, STATUS] == RIDING)
-        return np.count_nonzero(rides) > self.moving_ground
+        return bool(np.count_nonzero(rides) > self.moving_ground)
 
     def _telling(self, distance: float) -> Array:
         """The corners that would show a step of this length, if they lay on the ground."""

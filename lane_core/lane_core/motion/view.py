@@ -45,7 +45,7 @@ class View:
             grid = np.dstack(np.meshgrid(np.arange(small.width), np.arange(small.height))).reshape(-1, 2)
             distorted = small.project((grid - (small.cx, small.cy)) / (small.fx, small.fy))
             places = np.nan_to_num(distorted, nan=-1).reshape(small.height, small.width, 2).astype(np.float32)
-            self._lens_map = cv2.convertMaps(places[..., 0], places[..., 1], cv2.CV_16SC2)
+            self._lens_map = cv2.split(places)
 
     def pyramid(self, image: Image) -> Pyramid:
         image = image[self._window]
@@ -56,7 +56,9 @@ class View:
         if self._halving > 1:
             grey = cv2.resize(grey, self.size, interpolation=cv2.INTER_AREA)
         if self._lens_map is not None:
-            grey = cv2.remap(grey, *self._lens_map, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            grey = cv2.remap(
+                grey, self._lens_map[0], self._lens_map[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+            )
         levels = [cv2.GaussianBlur(grey, (3, 3), 0)]
         while len(levels) < LEVELS:
             levels.append(cv2.pyrDown(levels[-1]))
