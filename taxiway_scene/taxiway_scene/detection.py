@@ -2,15 +2,17 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from lane_core.arrays import Array, Image, Points
 from taxiway_scene.interpretation.beacons import find_beacons
 from taxiway_scene.interpretation.markings import classify
-from taxiway_scene.maps.channels import split_channels
+from taxiway_scene.maps.channels import Channels, split_channels
 from taxiway_scene.maps.paint import find_paint
 from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.settings import TaxiwaySettings
 from taxiway_scene.tracing.edges import find_edges, pavement_edges
-from taxiway_scene.tracing.lines import white_lines, yellow_lines
+from taxiway_scene.tracing.lines import colorless_lines, white_lines, yellow_lines
 from taxiway_scene.tracing.particle_filter import walk
 from taxiway_scene.tracing.traces import Trace
 
@@ -20,10 +22,9 @@ SURE_BEACON = 0.68
 
 
 class Detections(NamedTuple):
-    yellow_lines: list[Trace]
-    white_lines: list[Trace]
-    edge_markings: list[Trace]
-    pavement_edges: list[Trace]
+    lines: dict[str, list[Trace]]
+    edges: dict[str, list[Trace]]
+    """Both by colour, which is empty for an unpainted edge."""
     holding_positions: list[Trace]
     beacons: Points
     """On the ground."""
@@ -32,6 +33,8 @@ class Detections(NamedTuple):
 
 def detect(strip: Image, view: TopView, settings: TaxiwaySettings) -> Detections:
     channels = split_channels(strip, view)
+    if channels.is_monochrome:
+        return _detect_without_color(channels, view, settings)
     feet, confidences = find_beacons(channels, view)
 
     marks = find_paint(channels, view, "yellow")
@@ -46,4 +49,14 @@ def detect(strip: Image, view: TopView, settings: TaxiwaySettings) -> Detections
     marks = find_edges(channels, view)
     tracks = walk(marks, view, settings.particles // 2, EDGE_STRIDE_PX).tracks
     edges = pavement_edges(tracks, marks, yellow + white, channels, view)
-    return Detections(guides, white, edge_markings, edges, bars, feet, confidences)
+    return Detections(
+        {"yellow": guides, "white": white}, {"yellow": edge_markings, "": edges}, bars, feet, confidences
+    )
+
+
+def _detect_without_color(channels: Channels, view: TopView, settings: TaxiwaySettings) -> Detections:
+    """Paint is only bright then, and neither grass nor blue lights can be told."""
+    marks, no_beacons = find_paint(channels, view, "white"), np.empty((0, 2))
+    lines = colorless_lines(walk(marks, view, settings.particles).tracks, marks, channels, view)
+    guides, edge_markings, bars = classify(lines, no_beacons, channels)
+    return Detections({"unknown": guides}, {"unknown": edge_markings}, bars, no_beacons, np.empty(0))

@@ -1,6 +1,5 @@
 """From camera frames to taxiway scenes, with ids that last and the vehicle's place on its line."""
 
-import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,44 +7,35 @@ from pathlib import Path
 from typing import ClassVar
 
 import cv2
-import numpy as np
 
 from lane_core.arrays import Array, Image
+from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.images import read_image
-from lane_core.lane_state import PATH_TOPIC, PATH_TYPE, LaneState
+from lane_core.lane_state import PATH_TOPIC, PATH_TYPE
+from lane_core.motion.calibration import Calibration, MountCalibrator
 from lane_core.motion.estimate import MOTION_TOPICS
 from lane_core.motion.estimator import MotionEstimator
 from lane_core.pipeline import Frame, Pipeline
-from taxiway_scene.detection import Detections, detect
-from taxiway_scene.interpretation.following import Followed, distance_to_bar, follow
-from taxiway_scene.interpretation.identities import Identities
+from taxiway_scene.detection import detect
+from taxiway_scene.local_map.follower import MountDoubt
+from taxiway_scene.local_map.local_map import LocalMap
 from taxiway_scene.maps.top_view import TopView
-from taxiway_scene.scene import (
-    NO_LINE,
-    NO_PATH,
-    SCENE_TOPIC,
-    STATE_TOPIC,
-    Beacon,
-    HoldingPosition,
-    Line,
-    TaxiwayScene,
-)
+from taxiway_scene.scene import CALIBRATION_TOPIC, SCENE_TOPIC, STATE_TOPIC, TaxiwayScene
 from taxiway_scene.settings import TaxiwaySettings
-from taxiway_scene.tracing.traces import Trace
 
 __all__ = ["TaxiwayPipeline", "TaxiwaySettings"]
 
-# A line may cost this much more and still be chosen, if it was followed so far or is yellow.
-HYSTERESIS_M, YELLOW_PREFERENCE_M = 0.7, 2.0
-# For this long, the last state stands in for one that is missing or has jumped: a propeller blade hides it.
-DROPOUT_S, JUMP_M, JUMP_ANGLE = 0.12, 0.45, math.radians(6)
+SURVEYED_MOUNT = MountDoubt(pitch=math.radians(1), yaw=math.radians(0.15))
+SMALLEST_CORRECTION_RAD = math.radians(0.1)
+"""Each new mount needs a new top view, which takes longer than a frame."""
 
 
 class TaxiwayPipeline(Pipeline[TaxiwayScene]):
     topics: ClassVar[Mapping[str, str]] = {
         SCENE_TOPIC: "lane_msgs/msg/TaxiwayScene",
         STATE_TOPIC: "lane_msgs/msg/LaneState",
+        CALIBRATION_TOPIC: "lane_msgs/msg/MountCalibration",
         PATH_TOPIC: PATH_TYPE,
         **MOTION_TOPICS,
     }
@@ -57,93 +47,63 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         self._kept: Array | None = None
         self.reset()
 
+    def reset(self) -> None:
+        super().reset()
+        self._calibrator: MountCalibrator | None = None
+        self._latest = TaxiwayScene()
+
     def forget_tracks(self) -> None:
-        numbers = itertools.count(1)
-        self._line_ids, self._edge_ids = Identities(numbers), Identities(numbers)
-        self._bar_ids, self._beacon_ids = Identities(numbers), Identities(numbers)
-        self._motion = MotionEstimator()
-        self._lose_line()
+        self._motion, self._map = MotionEstimator(), LocalMap(self.settings.max_offset)
 
     def step(self, frame: Frame, elapsed: float) -> TaxiwayScene:
-        strip, view = self.look_down(frame)
-        movement = self._motion.update(frame, frame.camera, elapsed)
-        if movement.motion.valid:
-            for identities in (self._line_ids, self._edge_ids, self._bar_ids, self._beacon_ids):
-                identities.move(movement.motion.travel(elapsed), elapsed)
-        found, stamp = detect(strip, view, self.settings), frame.stamp
-        lines = _describe({"yellow": found.yellow_lines, "white": found.white_lines}, self._line_ids, stamp)
-        edges = _describe({"yellow": found.edge_markings, "": found.pavement_edges}, self._edge_ids, stamp)
-        followed = self._follow(found, lines, stamp)
-        ids = self._beacon_ids.assign(list(found.beacons[:, None]), stamp)
-        pixels = view.camera.to_image(found.beacons)
-        beacons = list(map(Beacon, ids, found.beacon_confidences.tolist(), pixels, found.beacons))
-        bars = []
-        for bar in _describe({"yellow": found.holding_positions}, self._bar_ids, stamp):
-            distance, on_route = distance_to_bar(bar.ground_points, followed)
-            points = bar.image_points, bar.ground_points
-            bars.append(HoldingPosition(bar.id, bar.confidence, distance, on_route, *points))
-        bars.sort(key=lambda bar: bar.distance)
-        return TaxiwayScene(lines, edges, beacons, bars, self._followed_id, self._state, movement, self._path)
+        strip, view = self.look_down(frame.image, self._calibrated(frame.camera))
+        movement = self._motion.update(frame, view.camera, elapsed)
+        found = detect(strip, view, self.settings)
+        calibrator, calibration, doubt = self._calibrator, Calibration(), SURVEYED_MOUNT
+        if calibrator:
+            calibration, doubt = (
+                calibrator.calibration,
+                MountDoubt(calibrator.pitch.stddev, calibrator.yaw.stddev),
+            )
+        scene = self._map.update(found, view.camera, doubt, movement.motion, elapsed)
+        if calibrator:
+            calibrator.update(self._map.mount_sample, movement.direction_of_travel, movement.motion, elapsed)
+        self._latest = replace(scene, movement=movement, calibration=calibration, camera=view.camera)
+        return self._latest
 
-    def look_down(self, frame: Frame) -> tuple[Image, TopView]:
-        """The strip of the frame that shows the ground, less what is masked, and its geometry."""
-        if frame.camera is None:
+    def look_down(self, image: Image, camera: Camera | None) -> tuple[Image, TopView]:
+        """The strip of the image that shows the ground, less what is masked, and its geometry."""
+        if camera is None:
             raise LanewayError(
                 "taxiways are found on the ground, so the camera must be known: give --camera FILE, or "
                 "--fov, --height and --pitch (a node takes CameraInfo and TF, or its camera.* parameters)"
             )
-        if self._view is None or self._view.camera != frame.camera:
-            self._view = TopView(frame.camera, self.settings.max_range)
+        if self._view is None or self._view.camera != camera:
+            self._view = TopView(camera, self.settings.max_range)
             if self._mask is not None:
-                self._kept = self._view.strip(cv2.resize(self._mask, frame.camera.size)).max(axis=2) // 128
-        strip = self._view.strip(frame.image)
+                self._kept = self._view.strip(cv2.resize(self._mask, camera.size)).max(axis=2) // 128
+        strip = self._view.strip(image)
         return (strip if self._kept is None else cv2.copyTo(strip, self._kept)), self._view
 
     def diagnostics(self) -> dict[str, str]:
-        view = f"{self._view.range:g} m at {self._view.cell:.2g} m a cell" if self._view else "unknown"
+        view, scene = self._view, self._latest
         return {
-            "range": view,
-            "followed line": str(self._followed_id or "none"),
+            "range": f"{view.range:g} m at {view.cell:.2g} m a cell" if view else "unknown",
+            "followed line": str(scene.followed_line or "none"),
+            "lane state": "valid" if scene.state.valid else f"not valid: {scene.state.problem}",
+            "calibration": scene.calibration.status,
             **self._motion.diagnostics(),
         }
 
-    def _lose_line(self) -> None:
-        self._followed_id, self._state, self._path, self._state_stamp = 0, NO_LINE, NO_PATH, -math.inf
-
-    def _follow(self, found: Detections, lines: list[Line], stamp: float) -> Followed | None:
-        preferences = [
-            HYSTERESIS_M * (line.id == self._followed_id) + YELLOW_PREFERENCE_M * (line.color == "yellow")
-            for line in lines
-        ]
-        traces, edges = found.yellow_lines + found.white_lines, found.edge_markings + found.pavement_edges
-        followed = follow(traces, preferences, edges, self.settings.max_offset)
-        broken = followed is None or _has_jumped(self._state, followed.state)
-        if broken and 0 < stamp - self._state_stamp <= DROPOUT_S:
-            self._state = replace(self._state, age=stamp - self._state_stamp)
-            return None
-        if followed is None:
-            self._lose_line()
-        else:
-            self._followed_id = lines[followed.chosen].id
-            self._state, self._path, self._state_stamp = followed.state, followed.line.outline(), stamp
-        return followed
-
-
-def _has_jumped(last: LaneState, state: LaneState) -> bool:
-    aside, turned = state.lateral_offset - last.lateral_offset, state.heading_error - last.heading_error
-    return abs(aside) > JUMP_M or abs(turned) > JUMP_ANGLE
-
-
-def _describe(groups: Mapping[str, list[Trace]], identities: Identities, stamp: float) -> list[Line]:
-    """`groups` are keyed by colour."""
-    traces = [(color, trace) for color, group in groups.items() for trace in group]
-    if not traces:
-        return []
-    ids = identities.assign([trace.ground for _, trace in traces], stamp)
-    outlines = [trace.outline() for _, trace in traces]
-    ends = np.cumsum([len(outline) for outline in outlines]).tolist()
-    pixels = traces[0][1].view.camera.to_image(np.concatenate(outlines))
-    return [
-        Line(number, trace.confidence, color, pixels[end - len(ground) : end], ground)
-        for number, (color, trace), ground, end in zip(ids, traces, outlines, ends, strict=True)
-    ]
+    def _calibrated(self, camera: Camera | None) -> Camera | None:
+        if camera is None or not self.settings.calibrate:
+            return camera
+        if self._calibrator is None or self._calibrator.given != camera.mount:
+            self._calibrator, self._mount = MountCalibrator(camera.mount), camera.mount
+        best = self._calibrator.mount
+        if (
+            max(abs(best.pitch - self._mount.pitch), abs(best.yaw - self._mount.yaw))
+            > SMALLEST_CORRECTION_RAD
+        ):
+            self._mount = best
+        return Camera(camera.intrinsics, self._mount)

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lane_core.arrays import Array, Image, Points
+from lane_core.camera import Camera
 from lane_core.drawing import Color, draw_label, draw_panel, draw_polyline, draw_ring, marker_color
 from lane_core.lane_state import PATH_TOPIC, LaneState, path_fields
+from lane_core.motion.calibration import Calibration
 from lane_core.motion.estimate import Motion, Movement
 from lane_core.pipeline import Fields, Marker
 
-SCENE_TOPIC, STATE_TOPIC = "taxiway/scene", "lane_state"
+SCENE_TOPIC, STATE_TOPIC, CALIBRATION_TOPIC = "taxiway/scene", "lane_state", "lane_calibration"
 NO_LINE, NO_PATH = LaneState(problem="no centre line leads from the vehicle"), np.empty((0, 2))
 FOLLOWED: Color = (60, 255, 60)
-LINE_COLORS: dict[str, Color] = {"yellow": (255, 230, 0), "white": (255, 150, 200)}
+LINE_COLORS: dict[str, Color] = {"yellow": (255, 230, 0), "white": (255, 150, 200), "unknown": (255, 230, 0)}
 EDGE: Color = (255, 60, 220)
 BEACON: Color = (255, 170, 60)
 HOLDING: Color = (40, 40, 255)
@@ -26,7 +28,7 @@ class Line:
     id: int
     confidence: float
     color: str
-    """"yellow" or "white"; empty for an unpainted pavement edge."""
+    """"yellow", "white" or, in monochrome, "unknown"; empty for an unpainted pavement edge."""
     image_points: Points
     ground_points: Points
 
@@ -47,6 +49,7 @@ class HoldingPosition:
     """Metres to the middle of the marking: along the followed line if `on_route`, else straight."""
     on_route: bool
     image_points: Points
+    """Empty once it has passed out of view."""
     ground_points: Points
 
 
@@ -62,19 +65,24 @@ class TaxiwayScene:
     movement: Movement = field(default_factory=Movement, compare=False)
     path: Points = field(default_factory=lambda: NO_PATH, compare=False)
     """The followed line on the ground, leading away from the vehicle; empty unless `state` is valid."""
+    calibration: Calibration = field(default_factory=Calibration, compare=False)
+    camera: Camera | None = field(default=None, compare=False)
+    """With the calibrated pitch and yaw."""
 
     @property
     def motion(self) -> Motion:
         return self.movement.motion
 
     def record(self) -> Fields:
-        return {**self._scene_fields(), "state": dict(vars(self.state)), "motion": dict(vars(self.motion))}
+        parts = {name: dict(vars(getattr(self, name))) for name in ("state", "motion", "calibration")}
+        return {**self._scene_fields(), **parts}
 
     def messages(self) -> Mapping[str, Fields]:
         return {
             **self.movement.messages(),
             SCENE_TOPIC: self._scene_fields(),
             PATH_TOPIC: path_fields(self.path),
+            CALIBRATION_TOPIC: dict(vars(self.calibration)),
             STATE_TOPIC: dict(vars(self.state)),
         }
 
@@ -105,11 +113,12 @@ class TaxiwayScene:
         for beacon in self.beacons:
             draw_ring(image, beacon.image_point, BEACON, 5, 1.5)
         for bar in self.holding_positions:
-            draw_polyline(image, bar.image_points, HOLDING, 4)
-            draw_label(image, f"hold {bar.distance:.0f} m", bar.image_points.mean(axis=0) - (0, 8))
+            if len(bar.image_points) > 1:
+                draw_polyline(image, bar.image_points, HOLDING, 4)
+                draw_label(image, f"hold {bar.distance:.0f} m", bar.image_points.mean(axis=0) - (0, 8))
         state = self.state
         place = f"offset {state.lateral_offset:+.2f} m  heading {math.degrees(state.heading_error):+.1f} deg"
-        draw_panel(image, [place if state.valid else "no centre line"])
+        draw_panel(image, [place if state.valid else state.problem.partition(":")[0] or "no centre line"])
 
     def color_of(self, line: Line) -> Color:
         return FOLLOWED if line.id == self.followed_line else LINE_COLORS[line.color]

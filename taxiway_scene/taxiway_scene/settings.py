@@ -10,4 +10,5 @@ class TaxiwaySettings(Settings):
     particles: int = Field(32, ge=16, le=256, description="In each cluster that follows a line.")
     white_lines: bool = Field(True, description="Also find white lines, as on runways.")
     max_offset: float = Field(6.0, gt=0, le=50, description="Metres aside within which a line is followed.")
+    calibrate: bool = Field(True, description="Correct the camera's pitch and yaw while taxiing.")
     mask: str = Field("", description="An image of the camera's view, black over what to ignore.")

@@ -20,7 +20,7 @@ SURVIVING, DYING = (0, 255, 0), (0, 0, 255)
 
 def draw_stages(pipeline: TaxiwayPipeline, frame: Frame, scene: TaxiwayScene) -> Image:
     """The top view with the results, the three maps of yellow paint, their product, and the particles."""
-    strip, view = pipeline.look_down(frame)
+    strip, view = pipeline.look_down(frame.image, scene.camera)
     channels = split_channels(strip, view)
     ridges = paint_ridges(channels, view, "yellow")
     marks = weigh(ridges, channels, "yellow")

@@ -29,6 +29,7 @@ BURSTS = {
         [COWLING_SEEN_LOW, [(0, 540), (800, 540), (500, 575), (0, 575)]],
     ),
 }
+PITCHES = {"enhanced": -8} | {burst: pitch for burst, (pitch, _, _) in BURSTS.items()}
 
 
 @pytest.mark.parametrize("burst", BURSTS)
@@ -53,3 +54,28 @@ def test_the_yellow_lines_are_followed_and_nothing_is_drawn_on_the_aircraft_or_g
             blue, _, red = image[rows, columns].T.astype(int)
             assert np.count_nonzero((red < 95) & (blue > red + 2)) < 12
     assert passes.min() >= 7 and valid >= 8, "the propeller hides a line in at most two of the nine frames"
+
+
+def scenes_of(shared_data, burst, pitch_error=0):
+    camera, pipeline = Camera.from_fov((1920, 1080), 90, 1.7, PITCHES[burst] + pitch_error), TaxiwayPipeline()
+    paths = sorted((shared_data / "taxiway" / "cockpit" / burst).iterdir())
+    frames = (Frame(cv2.imread(str(path)), index / 30, camera=camera) for index, path in enumerate(paths))
+    return list(map(pipeline.process, frames))
+
+
+@pytest.mark.parametrize("pitch_error", [0, -2, 2])
+@pytest.mark.parametrize("burst", PITCHES)
+def test_the_followed_line_keeps_its_id_and_its_offset_never_jumps(shared_data, burst, pitch_error):
+    valid = [scene for scene in scenes_of(shared_data, burst, pitch_error) if scene.state.valid]
+    assert len(valid) >= (2 if pitch_error else 8) and len({scene.followed_line for scene in valid}) == 1
+    assert np.abs(np.diff([scene.state.lateral_offset for scene in valid])).max() <= 0.1
+    assert all(scene.state.heading_error != 0 for scene in valid)
+    assert not any(edge.color == "yellow" for scene in valid for edge in scene.edges if not pitch_error)
+
+
+@pytest.mark.parametrize("burst", PITCHES)
+def test_with_the_pitch_far_wrong_nothing_is_followed_nor_found_on_the_pillar(shared_data, burst):
+    for scene in scenes_of(shared_data, burst, pitch_error=8):
+        assert not scene.state.valid and scene.state.problem
+        for found in scene.lines if PITCHES[burst] else []:
+            assert cv2.pointPolygonTest(np.array(PILLAR), found.image_points.mean(axis=0).tolist(), False) < 0

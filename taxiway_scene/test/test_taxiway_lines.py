@@ -1,6 +1,7 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from painted_ground import AHEAD, COCKPIT, LOOK, bend, covered, frame_of, line, scene_of, world_of
@@ -134,3 +135,13 @@ def test_a_strip_of_dry_grass_is_not_a_line():
     world = world_of(AHEAD, width=60)
     grass = Surface(stripe(line((10, 12), (90, 12)), 1.8), Material((85, 155, 175)))
     assert len(scene_of(replace(world, surfaces=[*world.surfaces, grass])).lines) == 1
+
+
+@pytest.mark.parametrize("camera", [A380_FIN_CAMERA, COCKPIT])
+def test_a_monochrome_camera_gives_lines_of_unknown_colour(camera):
+    frame = frame_of(world_of(AHEAD), camera, Pose(0, 0.8, 0))
+    grey = cv2.cvtColor(cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    scene = TaxiwayPipeline().process(replace(frame, image=grey))
+    assert [found.color for found in scene.lines] == ["unknown"]
+    assert scene.state.valid and scene.state.lateral_offset == pytest.approx(0.8, abs=0.05)
+    scene.draw(grey)

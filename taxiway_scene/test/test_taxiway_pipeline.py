@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import replace
 
 import cv2
@@ -56,9 +57,10 @@ def test_the_state_outlasts_a_propeller_blade_but_not_a_covered_camera():
     propeller, dark = frame.image.copy(), np.zeros_like(frame.image)
     propeller[:, 400:560] = 35
     seen = pipeline.process(frame)
-    assert pipeline.process(replace(frame, image=propeller, stamp=0.03)).state == replace(
-        seen.state, age=0.03
-    )
+    held = pipeline.process(replace(frame, image=propeller, stamp=0.03)).state
+    less_sure = {name: value for name, value in vars(held).items() if name.endswith("stddev")}
+    assert held == replace(seen.state, age=0.03, **less_sure)
+    assert held.lateral_offset_stddev > seen.state.lateral_offset_stddev
     assert pipeline.process(replace(frame, stamp=0.07)).followed_line == seen.followed_line
     assert not pipeline.process(replace(frame, image=dark, stamp=0.27)).state.valid
 
@@ -75,6 +77,26 @@ def test_a_taxi_gives_its_motion_and_path():
     assert nearest["x"] < farthest["x"] and nearest["y"] == pytest.approx(-0.5, abs=0.05)
     dark = pipeline.process(Frame(np.zeros_like(image), 1.0, camera=COCKPIT))
     assert dark.state.problem and dark.motion.problem and not dark.messages()["lane_path"]["poses"]
+
+
+def test_the_mount_calibrates_itself_while_taxiing():
+    true = Camera.from_fov((480, 270), fov_deg=80, height=1.2, pitch_deg=10)
+    given = replace(true, mount=replace(true.mount, pitch=math.radians(12), yaw=math.radians(-2)))
+    pipeline, renderer, world = TaxiwayPipeline(), Renderer(true, LOOK), world_of(AHEAD)
+    for step in range(55):
+        image = renderer.render(world, Pose(0.5 * step, 0.3, 0), step)
+        scene = pipeline.process(Frame(image, step / 10, camera=given))
+    calibration = scene.messages()["lane_calibration"]
+    assert calibration["status"] == "calibrated"
+    assert np.degrees([calibration["pitch"], calibration["yaw"]]) == pytest.approx((10, 0), abs=0.4)
+    assert scene.state.valid and abs(math.degrees(scene.state.heading_error)) < 0.5
+
+
+@pytest.mark.parametrize("error_deg", [-8, 8])
+def test_a_pitch_that_is_far_wrong_gives_no_state_and_says_why(error_deg):
+    frame = frame_of(world_of(AHEAD, width=60), COCKPIT, Pose(0, 0.8, 0))
+    state = TaxiwayPipeline().process(replace(frame, camera=COCKPIT.pitched(math.radians(error_deg)))).state
+    assert not state.valid and "pitch" in state.problem
 
 
 def test_a_line_too_far_aside_is_reported_but_not_followed():

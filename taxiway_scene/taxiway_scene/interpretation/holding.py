@@ -72,7 +72,7 @@ def find_holding_positions(
 def _paint_across(sections: Sections, channels: Channels) -> tuple[Array, Array, Array]:
     """For each line: its amount of paint, that amount without enhancing dashes, and the paint's offset."""
     stretch = np.maximum(BLURRED_SCALE / sections.scales, 1.0)
-    profiles = sections.yellowness(channels, OFFSETS_M, stretch)
+    profiles = sections.paint(channels, OFFSETS_M, stretch)
     # Both means are over the sections, less the weakest and strongest: those are gaps and crossing lines.
     typical = np.sort(profiles.sum(axis=2) * stretch, axis=1)[:, 2:-4].mean(axis=1)
     one_stripe = profiles.max(axis=(1, 2)) * LINE_WIDTH_M / (OFFSETS_M[1] - OFFSETS_M[0])
@@ -90,7 +90,10 @@ def _crosses(guide: Trace, ends: Points) -> bool:
     square = abs(guide.tangents[nearest] @ (ends[1] - ends[0])) < span * math.cos(SHALLOWEST_ANGLE)
     shorter_arm = min(stations[nearest], span - stations[nearest])
     within = distances[nearest] < REACH_M and shorter_arm > max(SHORTEST_ARM_M, span / 5)
-    return guide.length > SHORTEST_GUIDE_M and square and within
+    # A branch that merges into an enhanced line runs along it, however its last step points.
+    in_band = np.maximum(distances[1:], distances[:-1]) < DEPTH_M / 2
+    alongside = np.diff(guide.stations)[in_band].sum() > 2 * DEPTH_M
+    return guide.length > SHORTEST_GUIDE_M and square and within and not alongside
 
 
 def _parts(lines: list[Trace], axis: _Axis, first: float, last: float) -> tuple[list[int], float, float]:

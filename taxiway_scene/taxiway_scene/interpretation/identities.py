@@ -1,6 +1,6 @@
 """Ids that last from frame to frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,12 +47,14 @@ class Identities:
             known.shape = points[start : (start := start + len(known.shape))]
             known.carried += seconds
 
-    def assign(self, shapes: list[Points], stamp: float) -> list[int]:
+    def assign(self, shapes: list[Points], stamp: float, held: Mapping[int, int]) -> list[int]:
+        """`held` gives the ids, by index, of shapes that are already recognised."""
         known = [k for k in self._known if 0 <= stamp - k.stamp <= MEMORY_S]
-        matches: dict[int, int] = {}
-        if known and shapes:
-            pairs = cheapest_pairs(_costs(shapes, known, stamp))
-            matches = {row: known[column].id for row, column in pairs.items()}
+        matches, rows = dict(held), [row for row in range(len(shapes)) if row not in held]
+        free = [k for k in known if k.id not in held.values()]
+        if free and rows:
+            pairs = cheapest_pairs(_costs([shapes[row] for row in rows], free, stamp))
+            matches |= {rows[row]: free[column].id for row, column in pairs.items()}
         ids = [matches.get(row) or next(self._numbers) for row in range(len(shapes))]
         missed = [k for k in known if k.id not in ids][:MOST_MISSED]
         seen = [_Known(i, _thinned(shape), len(shape), stamp) for i, shape in zip(ids, shapes, strict=True)]

@@ -1,5 +1,7 @@
 """What each yellow line means: a guidance line, an edge marking or a holding position."""
 
+import math
+
 import numpy as np
 
 from lane_core.arrays import Array, Points
@@ -15,6 +17,8 @@ WIDEST_SHOULDER_M, NO_GRASS_M = 5.0, 99
 BEACON_SETBACK_M, WIDEST_BEACON_SPACING_M = 3.6, 90.0
 STRIPE_SHARE = 0.6  # Of a section's strongest yellow.
 FEWEST_RESOLVED, DOUBLE_SHARE = 3, 0.8  # Of a line's sections.
+SHORTEST_EDGE_M = 4.0
+"""An edge marking's dashes are 4.5 m long. Anything shorter is a dash beside an enhanced centre line."""
 UNRESOLVED, SINGLE, DOUBLE = 0, 1, 2
 
 
@@ -24,14 +28,17 @@ def classify(lines: list[Trace], beacons: Points, channels: Channels) -> tuple[l
         return [], [], []
     sections = Sections(lines)
     bars, in_bars = find_holding_positions(lines, sections, channels)
-    stripes = _count_stripes(sections.yellowness(channels, STRIPE_OFFSETS_M), sections.scales)
+    stripes = _count_stripes(sections.paint(channels, STRIPE_OFFSETS_M), sections.scales)
     on_verge = _beside_grass(sections.sample(channels.grass, VERGE_OFFSETS_M))
     guides, edges = list[Trace](), list[Trace]()
     for index, line in enumerate(lines):
         if index not in in_bars and not _is_grass_strip(line):
             lit = stripes[index] == UNRESOLVED and _beside_beacons(line, beacons)
             is_edge = stripes[index] == DOUBLE or lit or on_verge[index]
-            (edges if is_edge else guides).append(line)
+            if not is_edge:
+                guides.append(line)
+            elif math.dist(line.ground[0], line.ground[-1]) > SHORTEST_EDGE_M:
+                edges.append(line)
     return guides, edges, bars
 
 

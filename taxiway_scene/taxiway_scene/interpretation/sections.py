@@ -30,8 +30,10 @@ class Sections:
         values = cv2.remap(image, u / w, v / w, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return values.reshape(-1, SECTIONS, *values.shape[1:])
 
-    def yellowness(self, channels: Channels, offsets: Array, stretch: Array | float = 1.0) -> Array:
-        """Above the pavement's, and from the unsmoothed image."""
+    def paint(self, channels: Channels, offsets: Array, stretch: Array | float = 1.0) -> Array:
+        """Yellowness above the pavement's in the unsmoothed image; in monochrome, brightness."""
         colors = self.sample(channels.image, offsets, stretch).astype(np.float32)
         yellow = colors[..., 2] + colors[..., 1] - 2 * colors[..., 0]
+        if channels.is_monochrome:
+            return np.maximum(colors[..., 1] - np.median(colors[..., 1], axis=2, keepdims=True), 0)
         return yellow - np.sort(yellow, axis=2)[..., len(offsets) // 4, None]

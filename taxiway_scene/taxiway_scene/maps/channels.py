@@ -17,6 +17,8 @@ WARMEST_LIGHT = 0.27
 SAMPLES_ACROSS = 64
 DETAIL_PX = 9
 ROW_BLOCK = 8
+MONOCHROME_NOISE, MONOCHROME_YELLOW = 0.5, 8
+"""Levels. A video codec leaves a little colour in a grey picture."""
 
 
 class RowLevels(NamedTuple):
@@ -45,6 +47,10 @@ class Channels(NamedTuple):
     row_levels: RowLevels
     noise: float
     """The standard deviation of `yellow` on pavement."""
+
+    @property
+    def is_monochrome(self) -> bool:
+        return self.noise < MONOCHROME_NOISE and cv2.norm(self.yellow, cv2.NORM_INF) <= MONOCHROME_YELLOW
 
 
 def split_channels(strip: Image, view: TopView) -> Channels:

@@ -15,6 +15,8 @@ from taxiway_scene.maps.top_view import TopView
 
 # Pavement is looked for at two distances: beside one stripe, and beside a group of them.
 BESIDE_STRIPE_M, BESIDE_GROUP_M = 0.25, 1.4
+SLANT, SLANT_SCALE = 0.35, 35.0
+"""Rows to a column, and pixels to a metre. A near bend slants so in a low view, and spans many rows."""
 NARROWEST_M, WIDEST_M = 0.15, 2.4
 UNREACHABLE = 10_000
 FRINGE_RATIO = 2.0
@@ -31,6 +33,9 @@ def find_ridges(channels: Channels, plane: Array, view: TopView, floor: float, s
     yellow, smooth, found = channels.yellow, channels.smooth, []
     for scales, dx, dy in ((view.columns_per_metre, 1, 0), (view.rows_per_metre, 0, 1)):
         flanks = (scales[:, None] * (BESIDE_STRIPE_M, BESIDE_GROUP_M) + (2.5, 5.0)).astype(np.int64)
+        if dy:
+            slanted = SLANT * BESIDE_GROUP_M * view.columns_per_metre
+            flanks[:, 1] = np.maximum(flanks[:, 1], slanted * (view.columns_per_metre > SLANT_SCALE))
         floors = np.maximum(share * typical * np.minimum(NARROWEST_M * scales / BLUR_PX, 1), floor)
         if dx:  # Every second row is plenty for a line that is several pixels wide.
             floors[1::2][scales[1::2] * NARROWEST_M > BLUR_PX] = UNREACHABLE

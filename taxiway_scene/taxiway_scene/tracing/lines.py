@@ -20,8 +20,10 @@ HORIZON_DEG, LEAST_CONTRAST_AT_HORIZON, LONGER_AT_HORIZON = 3.0, 36.0, 2.5
 AIRCRAFT_WHITE, AIRCRAFT_OVER_PAVEMENT = 205.0, 1.45
 POST_CLEARANCE_M, POST_ANGLE_RAD = 2.5, 0.01
 GLINT_DARK_SIDE, GLINT_BRIGHTNESS = 0.5, 1.15  # Against its lighter side.
+CABIN_BRIGHTNESS, CABIN_PURITY = 0.4, 0.65  # Against sunlit pavement, and yellowness against brightness.
 TRUE_COLOR_SCALE, TRIM_PURITY = 25.0, 0.5  # Pixels to a metre, and a share of the best paint's purity.
 SHORTEST_WHITE_PIECE_M, NARROWEST_WHITE_M = 2.0, 0.1
+WHITE_ABOVE_PAVEMENT, YELLOW_ABOVE_PAVEMENT = 0.16, 0.04  # Shares of its brightness, if a pixel is filled.
 LONGEST_GAP_M = {"yellow": 14.0, "white": 30.0}
 SHORTEST_LINE_M = {"yellow": 1.5, "white": 8.0}
 SHORTEST_LINE_SHARE = 0.019
@@ -37,7 +39,7 @@ def yellow_lines(tracks: list[Array], marks: Array, channels: Channels, view: To
     trusted = (marks["y"] > horizon) | (marks["contrast"] > LEAST_CONTRAST_AT_HORIZON)
     sound = track_means(tracks, marks["weight"]) > LEAST_MEAN_WEIGHT
     sound &= track_means(tracks, trusted) > LEAST_TRUSTED
-    sound &= track_means(tracks, _is_glint(marks)) < MOST_GLINTS
+    sound &= track_means(tracks, _is_glint(marks) | _is_in_the_cabin(marks, channels)) < MOST_GLINTS
     pieces = traces_of(tracks, sound & ~_is_trim(tracks, marks, sound), marks, view)
     lines = join(pieces, channels, LONGEST_GAP_M["yellow"])
     lines = straighten_forks([line for line in lines if len(line) > 4])
@@ -52,19 +54,38 @@ def white_lines(
     """Glints, seams and the aircraft's own edges are white too, so only clean, long lines count."""
     if not tracks:
         return []
-    lighter, scale = marks["lighter"], marks["scale"]
-    sunlit = channels.row_levels.lit[marks["y"].astype(int)]  # A gap between two shadows is no brighter.
-    coverage = np.minimum(0.5 * scale / BLUR_PX, 1.0)
-    sides_alike = marks["darker"] > (0.85 - 0.2 * coverage) * lighter
-    bright = marks["brightness"] > np.maximum(lighter, sunlit) * (1.06 + 0.16 * coverage)
-    clean = sides_alike & bright & (marks["width"] > NARROWEST_WHITE_M * scale)
-    clean &= (marks["y"] > view.row_below_horizon()) & (scale > FAINTEST_WHITE_SCALE)
-    pieces = traces_of(tracks, track_means(tracks, clean) > LEAST_CLEAN, marks, view)
-    pieces = [piece for piece in pieces if piece.length > SHORTEST_WHITE_PIECE_M]
+    pieces = _bright_pieces(tracks, marks, channels, view, WHITE_ABOVE_PAVEMENT)
     # Compression takes the colour out of thin yellow lines, and their brightness is then found here.
     lines = join(without_twins(pieces, yellow), channels, LONGEST_GAP_M["white"])
     brightest = _brightest_pavement(yellow)
     return [line for line in lines if _is_substantial(line, "white") and line.darker_side < brightest]
+
+
+def colorless_lines(tracks: list[Array], marks: Array, channels: Channels, view: TopView) -> list[Trace]:
+    """As white lines, but yellow paint is less bright than white, and forks."""
+    if not tracks:
+        return []
+    pieces = _bright_pieces(tracks, marks, channels, view, YELLOW_ABOVE_PAVEMENT)
+    lines = join(pieces, channels, LONGEST_GAP_M["yellow"])
+    lines = straighten_forks([line for line in lines if len(line) > 4])
+    lines = without_twins(
+        [line for line in lines if _is_substantial(line, "white") and line.fill > LEAST_FILL]
+    )
+    return [line for line in lines if line.darker_side < AIRCRAFT_WHITE]
+
+
+def _bright_pieces(
+    tracks: list[Array], marks: Array, channels: Channels, view: TopView, least_excess: float
+) -> list[Trace]:
+    lighter, scale = marks["lighter"], marks["scale"]
+    sunlit = channels.row_levels.lit[marks["y"].astype(int)]  # A gap between two shadows is no brighter.
+    coverage = np.minimum(0.5 * scale / BLUR_PX, 1.0)
+    sides_alike = marks["darker"] > (0.85 - 0.2 * coverage) * lighter
+    bright = marks["brightness"] > np.maximum(lighter, sunlit) * (1.06 + least_excess * coverage)
+    clean = sides_alike & bright & (marks["width"] > NARROWEST_WHITE_M * scale)
+    clean &= (marks["y"] > view.row_below_horizon()) & (scale > FAINTEST_WHITE_SCALE)
+    pieces = traces_of(tracks, track_means(tracks, clean) > LEAST_CLEAN, marks, view)
+    return [piece for piece in pieces if piece.length > SHORTEST_WHITE_PIECE_M]
 
 
 def _is_trim(tracks: list[Array], marks: Array, sound: Array) -> Array:
@@ -87,6 +108,13 @@ def _is_glint(marks: Array) -> Array:
     darker, lighter, brightness = marks["darker"], marks["lighter"], marks["brightness"]
     weak = (darker + 5 < 0.3 * brightness) & (marks["contrast"] < 0.85 * brightness)
     return (darker < GLINT_DARK_SIDE * lighter) & (weak | (brightness < GLINT_BRIGHTNESS * lighter))
+
+
+def _is_in_the_cabin(marks: Array, channels: Channels) -> Array:
+    """Broad enough to show its colour, which is dull, and beside something far darker than the pavement."""
+    beside_black = marks["darker"] < CABIN_BRIGHTNESS * channels.row_levels.lit[marks["y"].astype(int)]
+    dull = marks["contrast"] < CABIN_PURITY * marks["brightness"]
+    return beside_black & dull & (marks["width"] > 2 * BLUR_PX)
 
 
 def _brightest_pavement(lines: list[Trace]) -> float:

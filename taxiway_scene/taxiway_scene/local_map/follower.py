@@ -1,0 +1,194 @@
+"""Which line is followed, when it is given up, and the vehicle's state on it."""
+
+import math
+from copy import deepcopy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lane_core.arrays import Points
+from lane_core.camera import Mount
+from lane_core.lane_state import LaneState
+from taxiway_scene.detection import Detections
+from taxiway_scene.interpretation.arcs import typical_breadth
+from taxiway_scene.interpretation.following import Candidate, find_candidates, place_cost, width_between
+from taxiway_scene.interpretation.sighting import SPACING_M, sight
+from taxiway_scene.local_map.line_track import LineTrack
+from taxiway_scene.local_map.travel import Travel
+from taxiway_scene.scene import NO_LINE, NO_PATH
+from taxiway_scene.tracing.traces import Trace, locate
+
+# An unseen line stays valid while a propeller blade passes, or longer if it was seen where the vehicle is.
+BLADE_S, REMEMBERED_S = 0.15, 1.0
+FORGOTTEN_S, SAME_PLACE_M = 2.0, 1.0
+"""Until a lost line is forgotten, only one that runs about where it did may take its place."""
+RIVAL_MARGIN_M, RIVAL_S = 1.0, 1.0
+"""Another line takes over once it has cost this much less for this long."""
+MOST_BRANCHES, PARTED_M, BRANCH_MARGIN_M = 2, 0.2, 0.5
+"""Branches are kept too. One takes over once it has parted from the line, and costs this much less."""
+BREADTH_MEMORY_S = 4.0
+MISMATCH_COST_M = 3.0
+VAGUEST_OFFSET_M = 1.5
+WIDEST_HEADING_RAD = math.radians(50)
+UNSEEN_OFFSET_M = 2.1
+
+LOST = "the line is hidden or has ended"
+UNSEEN_BEND = "the line bends where the camera cannot see it"
+VAGUE = "too little of the line is seen to place the vehicle"
+CHANGING = "the vehicle has moved to another line"
+
+
+class MountDoubt(NamedTuple):
+    """Standard deviations in radians."""
+
+    pitch: float
+    yaw: float
+
+
+class Followed(NamedTuple):
+    state: LaneState
+    path: Points = NO_PATH
+    """From beside the vehicle to as far as the line is known; empty unless the state is valid."""
+    candidate: Candidate | None = None
+    """The line, if this frame shows it."""
+    is_new: bool = False
+
+
+class Follower:
+    def __init__(self, max_offset: float) -> None:
+        self._max_offset = max_offset
+        self._track: LineTrack | None = None
+        self._branches: list[LineTrack] = []
+        self._rival_for = self._width = self._breadth = 0.0
+        self.lead = 0.0
+        """Metres to where the line last came into view."""
+
+    def update(self, found: Detections, travel: Travel, mount: Mount, doubt: MountDoubt) -> Followed:
+        self._move(travel)
+        candidates = find_candidates(found.lines, self._breadth if self._track else math.inf)
+        earlier = self._track
+        chosen = self._continue(earlier, candidates, travel) if earlier else None
+        if chosen is None and not (earlier and _is_fresh(earlier)):
+            chosen, problem = self._start(candidates)
+            if chosen is None:
+                return Followed(LaneState(age=earlier.age if earlier else 0.0, problem=problem))
+        assert self._track
+        state, path = self._track.state(), self._track.path()
+        if self._rival_for > RIVAL_S or not self._is_near(state):
+            self._track = None
+            return Followed(LaneState(problem=CHANGING if self._rival_for > RIVAL_S else NO_LINE.problem))
+        if chosen:
+            self._measure(
+                chosen.line, found, 1.0 if self._track is not earlier else travel.seconds / BREADTH_MEMORY_S
+            )
+            _, (reached,) = locate(path[-1:], chosen.line.ground)
+            path = np.vstack([path, chosen.line.ground[chosen.line.stations > reached + SPACING_M]])
+        state = _with_mount_doubt(replace(state, width=self._width), self.lead, mount, doubt)
+        if state.lateral_offset_stddev > VAGUEST_OFFSET_M:
+            return Followed(LaneState(problem=VAGUE), NO_PATH, chosen, is_new=self._track is not earlier)
+        return Followed(state, path, chosen, is_new=self._track is not earlier)
+
+    def _measure(self, line: Trace, found: Detections, share: float) -> None:
+        self._width = width_between(line, [edge for group in found.edges.values() for edge in group])
+        self._breadth += share * (typical_breadth(line) - self._breadth)
+        self.lead = math.hypot(*line.ground[0])
+
+    def _move(self, travel: Travel) -> None:
+        for track in filter(None, (self._track, *self._branches)):
+            track.move(travel)
+        self._branches = [branch for branch in self._branches if not branch.is_passed and _is_fresh(branch)]
+        if self._track and (self._track.is_passed or self._track.age > FORGOTTEN_S):
+            self._track = None
+
+    def _continue(self, track: LineTrack, candidates: list[Candidate], travel: Travel) -> Candidate | None:
+        """Corrects the followed line and its branches, and returns the line that is followed then."""
+        chosen = _best_match(track, candidates)
+        on_branches = self._match_branches(track, [c for c in candidates if c is not chosen], travel)
+        if chosen:
+            track.correct(sight(chosen.arc), travel)
+        state = track.state()
+        for branch, candidate in on_branches:
+            if branch.was_seen_here and _has_turned_off(state, branch.state()):
+                self._track, self._branches, self._rival_for = branch, [track], 0.0
+                return candidate
+        if chosen:
+            own_cost = chosen.handicap + place_cost(
+                state.lateral_offset, state.heading_error, state.curvature
+            )
+            has_rival = candidates[0] is not chosen and candidates[0].cost < own_cost - RIVAL_MARGIN_M
+            self._rival_for = self._rival_for + travel.seconds if has_rival else 0.0
+        return chosen
+
+    def _match_branches(
+        self, trunk: LineTrack, others: list[Candidate], travel: Travel
+    ) -> list[tuple[LineTrack, Candidate]]:
+        """A line that leaves the trunk in view becomes a branch, which shares the trunk's past."""
+        pairs = []
+        for branch in self._branches:
+            if candidate := _best_match(branch, others):
+                pairs.append((branch, candidate))
+                others = [other for other in others if other is not candidate]
+        if (
+            travel.is_known
+            and len(self._branches) < MOST_BRANCHES
+            and (candidate := _best_match(trunk, others))
+        ):
+            self._branches.append(deepcopy(trunk))
+            pairs.append((self._branches[-1], candidate))
+        for branch, candidate in pairs:
+            branch.correct(sight(candidate.arc), travel)
+        return pairs
+
+    def _start(self, candidates: list[Candidate]) -> tuple[Candidate | None, str]:
+        """Takes up the cheapest line that runs near the vehicle, or says why not."""
+        lost = self._track.state() if self._track else None
+        for candidate in candidates:
+            track = LineTrack(sight(candidate.arc))
+            if track.is_passed or not self._is_near(state := track.state()):
+                continue
+            if lost and abs(state.lateral_offset - lost.lateral_offset) > SAME_PLACE_M:
+                continue
+            if candidate.comes_in_askew and abs(state.lateral_offset) > UNSEEN_OFFSET_M:
+                return None, UNSEEN_BEND
+            self._track, self._branches, self._rival_for = track, [], 0.0
+            return candidate, ""
+        return None, LOST if lost else NO_LINE.problem
+
+    def _is_near(self, state: LaneState) -> bool:
+        return abs(state.lateral_offset) < self._max_offset and abs(state.heading_error) < WIDEST_HEADING_RAD
+
+
+def _best_match(track: LineTrack, candidates: list[Candidate]) -> Candidate | None:
+    costs = [
+        candidate.cost + MISMATCH_COST_M * track.mismatch(candidate.line.ground) for candidate in candidates
+    ]
+    return candidates[int(np.argmin(costs))] if min(costs, default=math.inf) < math.inf else None
+
+
+def _has_turned_off(trunk: LaneState, branch: LaneState) -> bool:
+    on_trunk, on_branch = (
+        place_cost(state.lateral_offset, state.heading_error, 0.0) for state in (trunk, branch)
+    )
+    return (
+        abs(trunk.lateral_offset - branch.lateral_offset) > PARTED_M
+        and on_branch < on_trunk - BRANCH_MARGIN_M
+    )
+
+
+def _is_fresh(track: LineTrack) -> bool:
+    return track.age <= (REMEMBERED_S if track.was_seen_here else BLADE_S)
+
+
+def _with_mount_doubt(state: LaneState, lead: float, mount: Mount, doubt: MountDoubt) -> LaneState:
+    """A wrong pitch stretches the ground, the more the further off, and makes parallel lines converge."""
+    convergence = doubt.pitch / mount.height
+    bend = abs(state.curvature) * lead * convergence
+    offset = math.hypot(state.lateral_offset_stddev, mount.x * doubt.yaw, bend * lead**2 / 2)
+    heading = math.hypot(
+        state.heading_error_stddev, doubt.yaw, state.lateral_offset * convergence, bend * lead
+    )
+    curvature = math.hypot(state.curvature_stddev, 2 * bend)
+    return replace(
+        state, lateral_offset_stddev=offset, heading_error_stddev=heading, curvature_stddev=curvature
+    )
