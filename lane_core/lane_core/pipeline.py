@@ -115,8 +115,11 @@ class Pipeline(ABC, Generic[R]):
 def with_header(fields: Fields, header: Fields) -> Fields:
     """A result's message with the frame's header, less whatever part of one it has of its own.
 
-    A nested `"header": None`, as a path's poses have, stands for the message's header.
+    A nested `"header": None`, as a path's poses have, stands for the message's header. Likewise,
+    `"child_frame_id": None` stands for the frame's, which odometry describes from another.
     """
+    if fields.get("child_frame_id", "") is None:
+        fields = {**fields, "child_frame_id": header["frame_id"]}
     header = header | (fields.get("header") or {})
     return {**_with_nested_headers(fields, header), "header": header}
 

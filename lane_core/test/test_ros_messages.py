@@ -10,6 +10,8 @@ from rclpy.serialization import deserialize_message, serialize_message
 from lane_core.bags.message_types import serialize
 from lane_core.bags.writer import header_fields
 from lane_core.errors import LanewayError
+from lane_core.motion.dead_reckoning import DeadReckoning
+from lane_core.motion.estimate import Motion
 from lane_core.pipeline import with_header
 from lane_core.ros.messages import message_type, seconds, to_message, to_stamp
 
@@ -72,3 +74,9 @@ def test_detections_in_a_bag_are_what_vision_msgs_reads():
     read = deserialize_message(serialize(name, fields), message_type(name))
     assert read == to_message(message_type(name), fields)
     assert (read.detections[0].header.frame_id, detection["header"]) == ("eye", None)
+
+
+def test_odometry_describes_the_frame_that_the_other_results_are_in():
+    fields = DeadReckoning().advance(Motion(valid=True, speed=1.0), 0.1)
+    stamped = with_header(fields, header_fields(10**9, "chassis"))
+    assert (stamped["header"]["frame_id"], stamped["child_frame_id"]) == ("odom", "chassis")

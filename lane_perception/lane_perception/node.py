@@ -7,6 +7,7 @@ from pydantic import Field
 from std_srvs.srv import Trigger
 
 from lane_core.errors import LanewayError
+from lane_core.motion.estimator import compile_loops
 from lane_core.ros.camera_node import CameraNode, CameraNodeSettings
 from lane_core.ros.process import run_node
 from lane_perception.pipeline import LanePipeline, LaneSettings
@@ -21,6 +22,7 @@ class LaneNode(CameraNode[LaneNodeSettings]):
     pipeline: LanePipeline
 
     def create_pipeline(self, settings: LaneNodeSettings) -> LanePipeline:
+        compile_loops()
         return LanePipeline(settings)
 
     def configure(self, settings: LaneNodeSettings) -> None:

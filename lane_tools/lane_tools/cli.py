@@ -10,10 +10,8 @@ import warnings
 import typer
 
 from lane_core.errors import LanewayError
-from lane_tools import LANEWAY, commands
+from lane_tools import commands
 from lane_tools.app import app
-
-__all__ = ["LANEWAY", "command_tree", "main"]
 
 
 def command_tree() -> typer.Typer:

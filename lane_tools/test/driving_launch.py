@@ -2,7 +2,7 @@
 
 import yaml
 
-from lane_tools.cli import LANEWAY
+from lane_tools import LANEWAY
 
 # On a loaded machine the default timeouts would stop the vehicle, which these tests are not about.
 PATIENT = {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from lane_tools.cli import LANEWAY
+from lane_tools import LANEWAY
 
 if "LANEWAY_SYSTEM_PYTHON" not in os.environ:
     pytest.skip("LANEWAY_SYSTEM_PYTHON is not set: use `make test-install`", allow_module_level=True)

@@ -118,9 +118,6 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
             parameters[kind.model_parameter] = self.model
         return self.node(kind.module, kind.name, [f"{pipeline}.yaml"], parameters, remappings)
 
-    def camera_geometry(self) -> dict[str, float]:
-        return self.model_dump(include={"fov", "height", "pitch", "roll", "yaw"}, exclude_none=True)
-
     def driving(
         self,
         driver: Driver,

@@ -24,7 +24,7 @@ from lane_core.ros.messages import seconds
 from lane_msgs.msg import LaneArray, TaxiwayScene
 from lane_sim.roads.drives import road_drive
 from lane_sim.vehicle import CAR_CAMERA
-from lane_tools.cli import LANEWAY
+from lane_tools import LANEWAY
 
 # Frames this small need no DDS profile, which the test's own process lacks.
 CAMERA = CAR_CAMERA.resized(320, 180)

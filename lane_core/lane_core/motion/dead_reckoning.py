@@ -8,7 +8,6 @@ import numpy as np
 from lane_core.motion.estimate import Motion
 from lane_core.pipeline import Fields
 from lane_core.pose import Pose
-from lane_core.static_frames import GROUND_FRAME
 
 WORLD_FRAME = "odom"
 CORRELATION_S = 2.0
@@ -62,7 +61,7 @@ class DeadReckoning:
         twist_covariance = [[forward, 0.0, 0.0], [0.0, sideways, 0.0], [0.0, 0.0, turning]]
         return {
             "header": {"frame_id": WORLD_FRAME},
-            "child_frame_id": GROUND_FRAME,
+            "child_frame_id": None,
             "pose": {"pose": pose, "covariance": _in_six_axes(self._covariance.tolist())},
             "twist": {"twist": twist, "covariance": _in_six_axes(twist_covariance)},
         }

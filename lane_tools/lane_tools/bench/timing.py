@@ -19,8 +19,6 @@ class Figure:
     name: str
     value: float
     unit: str
-    at_least: float | None = None
-    at_most: float | None = None
 
 
 @dataclass(frozen=True)

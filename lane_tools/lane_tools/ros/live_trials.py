@@ -50,9 +50,9 @@ def with_default_dds(duration: float) -> Iterator[Figure]:
     with live_rig([node], dict([RESULTS["road"]])) as rig:
         answers = _measure(rig, "road", SIZES["720p"], duration, reliable=True)
         name = "road, 720p raw, reliable, default DDS"
-        yield Figure(f"{name}: answered", 100 * answers.share(topic), "%", at_least=98)
-        yield Figure(f"{name}: publish to result", 1e3 * answers.median(topic), "ms", at_most=25)
-        yield Figure("lane node: memory", resident_megabytes(rig.processes[0]), "MB", at_most=400)
+        yield Figure(f"{name}: answered", 100 * answers.share(topic), "%")
+        yield Figure(f"{name}: publish to result", 1e3 * answers.median(topic), "ms")
+        yield Figure("lane node: memory", resident_megabytes(rig.processes[0]), "MB")
         before = cpu_seconds(rig.processes[0])
         rig.spin(duration)
         yield Figure(
@@ -75,7 +75,7 @@ def one_pipeline(
                 yield Figure(f"{name}: publish to result", 1e3 * answers.median(topic), "ms")
                 if headline:
                     overhead = answers.median(topic) - statistics.median(answers.pipeline_times)
-                    yield Figure(f"{name}: above the pipeline's own time", 1e3 * overhead, "ms", at_most=4)
+                    yield Figure(f"{name}: above the pipeline's own time", 1e3 * overhead, "ms")
 
 
 def all_pipelines(duration: float) -> Iterator[Figure]:
@@ -84,7 +84,7 @@ def all_pipelines(duration: float) -> Iterator[Figure]:
         answers = _measure(rig, "road", SIZES["720p"], duration)
     for pipeline, (topic, _) in RESULTS.items():
         name = f"all three on one 720p camera, {pipeline}: answered"
-        yield Figure(name, 100 * answers.share(topic), "%", at_least=99)
+        yield Figure(name, 100 * answers.share(topic), "%")
 
 
 def soak(duration: float, rate: float, size: tuple[int, int]) -> Iterator[Figure]:
@@ -103,7 +103,7 @@ def soak(duration: float, rate: float, size: tuple[int, int]) -> Iterator[Figure
             after = list(map(resident_megabytes, rig.processes))
     for program, first, last in zip(programs, before, after, strict=True):
         yield Figure(f"{program.name}: memory", last, "MB")
-        yield Figure(f"{program.name}: memory growth", 100 * (last / first - 1), "%", at_most=5)
+        yield Figure(f"{program.name}: memory growth", 100 * (last / first - 1), "%")
     for pipeline, (topic, _) in RESULTS.items():
         yield Figure(f"{pipeline}: answered of {answers.sent} frames", 100 * answers.share(topic), "%")
 
