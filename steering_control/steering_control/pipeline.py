@@ -137,6 +137,8 @@ class SteeringPipeline(Pipeline[SteeringResult]):
     def __init__(self, settings: SteeringSettings | None = None) -> None:
         self.settings = settings or SteeringSettings()
         self._models: dict[str, SteeringModel] = {}
+        self._model: SteeringModel | None = None
+        self._wheel, self._road_check = SteeringWheel(), RoadCheck()
         self.forget_tracks()
 
     def step(self, frame: Frame, elapsed: float) -> SteeringResult:

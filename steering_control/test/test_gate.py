@@ -66,6 +66,14 @@ def test_it_says_which_limit_was_broken_and_ends_the_engagement():
     assert gate.token != command.gate_token
 
 
+def test_a_refused_command_does_not_begin_an_old_ramp_again():
+    gate = Gate(GateSettings(ramp_stop=True))
+    gate.offer(go(gate), 10)
+    gate.close("test", 10)
+    gate.offer(go(gate, speed=500.0), 20)
+    assert gate.command(20).speed == 0
+
+
 def test_a_command_on_its_limits_passes_in_single_precision():
     gate, speed = Gate(), math.sqrt(3.5 * 2.7 / math.tan(0.5))
     numbers = np.float32([0.5, speed, math.tan(0.5) / 2.7]).tolist()

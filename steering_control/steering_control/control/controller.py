@@ -127,8 +127,8 @@ class Controller:
 
     def hear_camera(self, health: CameraHealth, stamp: float, now: float) -> None:
         own = self._motion
-        if not health.repeated and own.told_speed and not own.measured(now):
-            own.has_moved_off = True
+        if not health.repeated:
+            own.see_new_picture(now)
         is_under_way = own.has_moved_off or own.measured(now, "odometry")
         self._camera.timeout = self.envelope.watch("camera").timeout
         fault = self._camera.fault(health, now, own.without_camera(now)[0] if is_under_way else 0.0)
@@ -150,7 +150,8 @@ class Controller:
             rolling = Demand(self.settings.steering_angle(motion.yaw_rate / motion.speed), motion.speed)
         if refusal := self.reason_not_to_engage(now) or self.envelope.engage(now, rolling):
             return refusal
-        self._motion.take_over(now)
+        angle, speed = self.envelope.output
+        self._motion.take_over(speed, self.settings.curvature(angle), now)
         self._start_checks()
         return ""
 
@@ -219,11 +220,9 @@ class Controller:
 
     def _restraint(self, now: float) -> Restraint:
         speed = self._motion.cautious_speed(now)
-        is_confirmed = self._mount != "calibrating"
+        mount_speed = cautious_speed(self.settings) if self._mount == "calibrating" else math.inf
         speeds = {
-            "the camera's mount is not confirmed": math.inf
-            if is_confirmed
-            else cautious_speed(self.settings),
+            "the camera's mount is not confirmed": mount_speed,
             "the lane is unsure": self._sure_speed if self.settings.source == "follower" else math.inf,
         }
         accelerations = {

@@ -48,8 +48,10 @@ class Gate:
         elif not all(map(math.isfinite, numbers)) or command.speed < 0:
             self.close("a command was not a finite, forward one", now)
         elif broken := self._broken_limit(command):
-            self.used = self.open = True  # So that it closes, which ends the engagement and says why.
-            self.close(f"a command was beyond the gate's {broken}", now)
+            self.close("", now)
+            # Also if it never opened: a new token ends the engagement, and the reason reaches the driver.
+            self.used, self.token = True, _new_token()
+            self.reason = f"a command was beyond the gate's {broken}"
         else:
             self.open = self.used = True
             self.reason, self._last, self._passed_at = "", command, now

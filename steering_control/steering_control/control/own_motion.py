@@ -55,9 +55,14 @@ class OwnMotion:
             self._told.popleft()
         self.has_moved_off = command.speed > 0 and (self.has_moved_off or self.told_speeds[0] > 0)
 
-    def take_over(self, now: float) -> None:
+    def take_over(self, speed: float, curvature: float, now: float) -> None:
         """What it was told while a person drove says nothing about it."""
-        self._told = deque([(now, self.measured_speed(now))])
+        self.told_speed, self.told_curvature = speed, curvature
+        self._told = deque([(now, speed)])
+
+    def see_new_picture(self, now: float) -> None:
+        """With nothing measured, that is the only sign that it has moved off."""
+        self.has_moved_off |= self.told_speed > 0 and not self.measured(now)
 
     @property
     def told_speeds(self) -> tuple[float, float]:
