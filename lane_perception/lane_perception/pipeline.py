@@ -76,7 +76,8 @@ class LanePipeline(Pipeline[LaneResult]):
         tracks = self._track(sight.lanes, frame.image, pitched, elapsed)
         outline, sides = None, {}
         if pitched and state.valid:
-            outline = LaneOutline(*(self._ego_lane.line(leftward) for leftward in (1, 0, -1)), pitched)
+            left, centre, right = (self._ego_lane.line(leftward) for leftward in (1, 0, -1))
+            outline = LaneOutline(left, centre, right, pitched)
             sides = self._number_from_own_lane(tracks)
         size, path = (frame.image.shape[1], frame.image.shape[0]), outline.centre if outline else NO_PATH
         surroundings = self._surroundings.update(sight, size, pitched, movement, path, elapsed)

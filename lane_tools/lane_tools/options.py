@@ -34,7 +34,8 @@ Wheelbase = Annotated[
 @dataclass(frozen=True)
 class InputOptions(Input):
     path: Annotated[
-        Path, typer.Argument(metavar="INPUT", help="An image, a folder of images, a video or a ROS bag.")
+        Path,
+        typer.Argument(metavar="INPUT", help="An image, a folder of images, a video, a ROS bag or a tub."),
     ]
     topic: Topic = None
     fps: Annotated[

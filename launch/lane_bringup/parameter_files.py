@@ -60,8 +60,8 @@ def with_merged_parameters(programs: Sequence[Program], users_file: Path | None)
             inherited = {name: value for name, value in values[source].items() if names.fullmatch(name)}
             values[heir] = inherited | values[heir]
     return [
-        replace(program, what=replace(node, parameter_files=(), parameters=values[node.name]))
-        if isinstance(node := program.what, Node) and node.module
+        replace(program, what=replace(what, parameter_files=(), parameters=values[what.name]))
+        if isinstance(what := program.what, Node) and what.module
         else program
         for program in programs
     ]

@@ -191,4 +191,4 @@ def _assigned(belief: Belief, sightings: Sequence[Sighting], mount: Mount, peele
     lanes_aside = np.abs(laterals - belief.centre) / belief.width
     neighbours = np.flatnonzero(np.abs(lanes_aside - NEIGHBOUR_WIDTHS) < GATE_WIDTHS)
     own = [Line(sightings[index], LEFT + column) for index, column in sides.items()]
-    return own + [Line(sightings[index], None) for index in neighbours]
+    return own + [Line(sightings[index], None) for index in neighbours.tolist()]
