@@ -18,7 +18,7 @@ from taxiway_scene.tracing.traces import Trace
 
 EDGE_STRIDE_PX = 9.0
 SURE_BEACON = 0.68
-"""The confidence above which a beacon shows that the line beside it is an edge marking."""
+"""The confidence above which a beacon is believed at once, and shows that the line beside it is an edge."""
 
 
 class Detections(NamedTuple):

@@ -46,13 +46,17 @@ class Taxi:
     def __init__(self, knows_motion=True):
         self.map, self.pose, self.knows_motion = LocalMap(max_offset=6), None, knows_motion
 
-    def see(self, pose, lines, bars=(), beacons=(), camera_yaw=0.0):
+    def see(self, pose, lines, bars=(), beacons=(), camera_yaw=0.0, confidence=0.9):
         last, self.pose = self.pose or pose, pose
         speed, yaw_rate = math.dist(pose[:2], last[:2]) / PERIOD, (pose.yaw - last.yaw) / PERIOD
         looking = pose._replace(yaw=pose.yaw + camera_yaw)
         feet = looking.to_vehicle(np.reshape(beacons, (-1, 2)))
         found = Detections(
-            {"yellow": traces_of(lines, looking)}, {}, traces_of(bars, looking), feet, np.full(len(feet), 0.9)
+            {"yellow": traces_of(lines, looking)},
+            {},
+            traces_of(bars, looking),
+            feet,
+            np.full(len(feet), confidence),
         )
         motion = Motion(self.knows_motion, speed, yaw_rate)
         return self.map.update(found, A380_FIN_CAMERA, CALIBRATED, motion, PERIOD)
@@ -130,6 +134,14 @@ def test_a_beacon_outlasts_a_missed_frame_but_a_single_glint_does_not():
     (kept,) = scenes[3].beacons
     assert kept.id == scenes[0].beacons[0].id and kept.ground_point == pytest.approx((77, 12))
     assert kept.confidence < scenes[0].beacons[0].confidence and not scenes[-1].beacons
+
+
+def test_a_faint_beacon_must_stay_in_its_place_to_be_reported():
+    taxi, sightings = Taxi(), [[], [(80, 12), (60, -9)], [(80, 12), (40, 9)], [(80, 12), (99, -20)]]
+    scenes = [
+        taxi.see(Pose(x, 0, 0), [STRAIGHT], beacons=feet, confidence=0.6) for x, feet in enumerate(sightings)
+    ]
+    assert [len(scene.beacons) for scene in scenes] == [0, 0, 0, 1]
 
 
 def test_a_straight_line_shows_the_cameras_yaw():

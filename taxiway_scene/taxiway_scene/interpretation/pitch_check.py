@@ -56,7 +56,7 @@ def contradicts_pitch(line: Trace) -> bool:
     # Had the pitch been given too low by an error, each point would truly lie this many times as far off.
     errors = ERRORS_RAD[:, None]
     factors = 1 / np.maximum(1 - errors * points.real, 0.05)
-    stretches = np.abs(tangents + factors * errors * points * tangents.real)
+    stretches = np.abs(tangents + factors * errors * points * tangents.real) + 1e-9
     logs = np.log(breadths[resolved] * factors**2 / stretches)
     middles = np.sort(logs, axis=1)[:, logs.shape[1] // 2, None]
     scatter = np.sort(np.abs(logs - middles), axis=1)[:, logs.shape[1] * 2 // 3]

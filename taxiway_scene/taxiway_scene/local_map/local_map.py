@@ -9,7 +9,7 @@ import numpy as np
 from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
 from lane_core.motion.estimate import Motion, MountSample
-from taxiway_scene.detection import Detections
+from taxiway_scene.detection import SURE_BEACON, Detections
 from taxiway_scene.interpretation.following import distance_to_bar
 from taxiway_scene.interpretation.identities import Identities
 from taxiway_scene.interpretation.pitch_check import PitchCheck
@@ -39,12 +39,13 @@ class LocalMap:
         self._bars, self._beacons = Landmarks(), Landmarks()
         self._meter, self._follower, self._pitch_check = TravelMeter(), Follower(max_offset), PitchCheck()
         self._yaw_sampler, self.mount_sample = YawSampler(), MountSample()
-        self._followed_id, self._now = 0, 0.0
+        self._followed_id, self._now, self._frames = 0, 0.0, 0
 
     def update(
         self, found: Detections, camera: Camera, doubt: MountDoubt, motion: Motion, elapsed: float
     ) -> TaxiwayScene:
         self._now += elapsed
+        self._frames += 1
         travel = self._meter.step(motion, elapsed, doubt.yaw)
         if travel.is_known:
             for identities in (self._line_ids, self._edge_ids, self._bar_ids, self._beacon_ids):
@@ -99,13 +100,20 @@ class LocalMap:
         ids = self._beacon_ids.assign(feet, self._now, {})
         seen = list(map(Landmark, ids, found.beacon_confidences.tolist(), feet))
         known = self._beacons.update(seen, travel, lambda beacon: beacon.unseen_for < MISSED_S)
-        known = [beacon for beacon in known if beacon.is_confirmed or not beacon.unseen_for]
+        known = list(filter(self._is_credible, known))
         pixels = camera.to_image(np.array([beacon.points[0] for beacon in known]).reshape(-1, 2))
         return [
             Beacon(beacon.id, _confidence(beacon), pixel, beacon.points[0])
             for beacon, pixel, in_view in zip(known, pixels, camera.sees(pixels), strict=True)
             if in_view or not beacon.unseen_for
         ]
+
+    def _is_credible(self, beacon: Landmark) -> bool:
+        """Compression leaves faint blue echoes beside paint. Unlike lights, they come and go."""
+        is_sure = beacon.confidence > SURE_BEACON
+        if beacon.unseen_for:
+            return is_sure and beacon.is_confirmed
+        return is_sure or beacon.is_confirmed or beacon.sightings == self._frames
 
     def _place_holding_positions(
         self, found: Detections, followed: Followed, travel: Travel, camera: Camera
