@@ -12,10 +12,10 @@ from lane_perception.boxes import box_ious
 
 MOST_CELLS = 600
 # Two boxes of vehicles, or two of people, with a larger IoU than this are of the same road user.
-SAME_OBJECT_IOU = 0.5
+SAME_OBJECT_IOU = 0.45
 # Cells down to this share of the threshold vote on the edges of a box that they overlap this much.
 VOTER_SHARE = 0.5
-VOTER_IOU = 0.6
+VOTER_IOU = 0.7
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,9 @@ def detector():
 
 
 @pytest.mark.parametrize("size", [(640, 480), (1242, 375)])
-@pytest.mark.parametrize(("kind", "gap"), [("car", 3), ("car", 10), ("car", 30), ("person", 10)])
+@pytest.mark.parametrize(
+    ("kind", "gap"), [("car", 3), ("car", 10), ("car", 30), ("truck", 15), ("person", 10)]
+)
 def test_what_stands_ahead_gets_a_box_and_ends_the_road(detector, size, kind, gap):
     camera, shape = Camera.from_fov(size, 75, 1.4, 2), USUAL_SIZES[kind]
     actors = [Actor(kind, Pose(HERE.x + gap + shape.length / 2, 0.0, 0.0), shape, (140, 70, 40))]

@@ -42,7 +42,7 @@ STAGES = {
         Schedule(steps=1750, batch_size=12, learning_rate=1.8e-3, warm_up_steps=20, seed=8),
         TALL_CROP,
     ),
-    "scene": (Schedule(steps=200, batch_size=8, learning_rate=2e-4, warm_up_steps=20, seed=9), None),
+    "scene": (Schedule(steps=560, batch_size=8, learning_rate=5e-4, warm_up_steps=20, seed=9), None),
 }
 JOINT = Schedule(batch_size=32, learning_rate=1e-3, seed=10)
 
