@@ -2,6 +2,6 @@
 
 uint32 id                             # Kept from frame to frame.
 float32 confidence                    # From 0 to 1.
-string color                          # "yellow" or "white"; empty for an unpainted pavement edge.
+string color                          # "yellow", "white" or "unknown"; empty for an unpainted pavement edge.
 geometry_msgs/Point[] image_points    # Pixels of the original image; z is 0.
 geometry_msgs/Point[] ground_points   # Metres in the header's frame.

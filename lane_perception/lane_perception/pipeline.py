@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from lane_core.arrays import Image, Points
 from lane_core.camera import Camera
 from lane_core.lane_state import PATH_TOPIC, PATH_TYPE, LaneState
-from lane_core.motion.calibration import Calibration, MountCalibrator
+from lane_core.motion.calibration import SURVEYED_MOUNT, Calibration, MountCalibrator
 from lane_core.motion.estimate import MOTION_TOPICS, Movement
 from lane_core.motion.estimator import MotionEstimator
 from lane_core.pipeline import Frame, Pipeline
@@ -18,7 +18,7 @@ from lane_core.vehicle import VehicleSettings
 from lane_perception.detector import Detection, DetectorSettings, LaneDetector
 from lane_perception.lanes.belief import LEFT, RIGHT
 from lane_perception.lanes.departure import DepartureWarning
-from lane_perception.lanes.ego_lane import EgoLane, MountDoubt
+from lane_perception.lanes.ego_lane import EgoLane
 from lane_perception.lanes.mount_samples import LaneMountSampler
 from lane_perception.lanes.tracking import BoundaryTrack, LaneTracker, number_outward
 from lane_perception.result import NO_PATH, Lane, LaneOutline, LaneResult
@@ -28,7 +28,6 @@ PAINT_PERIOD_S = 0.09
 GROUND_RANGE = 100.0
 """In camera heights. Further out, a tenth of a degree of pitch moves a point by a fifth of its distance."""
 WARNING_SPEED_M_S = 4.0
-SURVEYED_MOUNT = MountDoubt(pitch=math.radians(1), yaw=math.radians(0.15))
 POSITIONS = {LEFT: 1, RIGHT: -1}
 NO_CAMERA = LaneState(problem="the camera is unknown")
 
@@ -80,7 +79,7 @@ class LanePipeline(Pipeline[LaneResult]):
             outline = LaneOutline(left, centre, right, pitched)
             sides = self._number_from_own_lane(tracks)
         size, path = (frame.image.shape[1], frame.image.shape[0]), outline.centre if outline else NO_PATH
-        surroundings = self._surroundings.update(sight, size, pitched, movement, path, elapsed)
+        surroundings = self._surroundings.update(sight, size, pitched, movement, path, elapsed, frame.image)
 
         def must_not_cross(side: int) -> bool:
             if side == frame.indicator or side not in sides:
@@ -135,9 +134,7 @@ class LanePipeline(Pipeline[LaneResult]):
     def _follow_lane(
         self, detections: Sequence[Detection], camera: Camera, movement: Movement, elapsed: float
     ) -> LaneState:
-        doubt = SURVEYED_MOUNT
-        if self._calibrator:
-            doubt = MountDoubt(self._calibrator.pitch.stddev, self._calibrator.yaw.stddev)
+        doubt = self._calibrator.doubt if self._calibrator else SURVEYED_MOUNT
         self._ego_lane.predict(movement.motion, movement.pitch_change, elapsed, doubt)
         self._ego_lane.correct([detection.points for detection in detections], camera, elapsed, doubt)
         return self._ego_lane.state(doubt)

@@ -13,12 +13,11 @@ from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.images import read_image
 from lane_core.lane_state import PATH_TOPIC, PATH_TYPE
-from lane_core.motion.calibration import Calibration, MountCalibrator
+from lane_core.motion.calibration import SURVEYED_MOUNT, Calibration, MountCalibrator
 from lane_core.motion.estimate import MOTION_TOPICS
 from lane_core.motion.estimator import MotionEstimator
 from lane_core.pipeline import Frame, Pipeline
 from taxiway_scene.detection import detect
-from taxiway_scene.local_map.follower import MountDoubt
 from taxiway_scene.local_map.local_map import LocalMap
 from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.scene import CALIBRATION_TOPIC, SCENE_TOPIC, STATE_TOPIC, TaxiwayScene
@@ -26,7 +25,6 @@ from taxiway_scene.settings import TaxiwaySettings
 
 __all__ = ["TaxiwayPipeline", "TaxiwaySettings"]
 
-SURVEYED_MOUNT = MountDoubt(pitch=math.radians(1), yaw=math.radians(0.15))
 SMALLEST_CORRECTION_RAD = math.radians(0.1)
 """Each new mount needs a new top view, which takes longer than a frame."""
 
@@ -61,10 +59,7 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         found = detect(strip, view, self.settings)
         calibrator, calibration, doubt = self._calibrator, Calibration(), SURVEYED_MOUNT
         if calibrator:
-            calibration, doubt = (
-                calibrator.calibration,
-                MountDoubt(calibrator.pitch.stddev, calibrator.yaw.stddev),
-            )
+            calibration, doubt = calibrator.calibration, calibrator.doubt
         scene = self._map.update(found, view.camera, doubt, movement.motion, elapsed)
         if calibrator:
             calibrator.update(self._map.mount_sample, movement.direction_of_travel, movement.motion, elapsed)

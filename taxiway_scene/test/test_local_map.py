@@ -7,12 +7,12 @@ import pytest
 from painted_ground import bend, line
 
 from lane_core.camera import A380_FIN_CAMERA
+from lane_core.motion.calibration import MountDoubt
 from lane_core.motion.estimate import Motion
 from lane_core.polylines import resample
 from lane_core.pose import Pose
 from lane_sim.roads.layout import STATION_SPACING_M, CentreLine
 from taxiway_scene.detection import Detections
-from taxiway_scene.local_map.follower import MountDoubt
 from taxiway_scene.local_map.local_map import LocalMap
 from taxiway_scene.maps.ridges import BLUR_PX
 from taxiway_scene.maps.top_view import TopView

@@ -8,6 +8,7 @@ import math
 from collections import deque
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import NamedTuple
 
 from lane_core.camera import Mount
 from lane_core.motion.estimate import Motion, MountSample
@@ -35,6 +36,17 @@ class Calibration:
     progress: float = 0.0
     pitch: float = 0.0
     yaw: float = 0.0
+
+
+class MountDoubt(NamedTuple):
+    """Standard deviations, in radians."""
+
+    pitch: float
+    yaw: float
+
+
+SURVEYED_MOUNT = MountDoubt(pitch=math.radians(1), yaw=math.radians(0.15))
+"""Of a mount that is taken as given. Its pitch still changes with the load."""
 
 
 class CalibratedAngle:
@@ -99,6 +111,10 @@ class MountCalibrator:
         progress = (self.pitch.progress + self.yaw.progress) / 2
         status = "calibrated" if progress == 1 else "calibrating"
         return Calibration(status, progress, self.mount.pitch, self.mount.yaw)
+
+    @property
+    def doubt(self) -> MountDoubt:
+        return MountDoubt(self.pitch.stddev, self.yaw.stddev)
 
     def update(
         self, from_lines: MountSample, from_travel: MountSample, motion: Motion, elapsed: float

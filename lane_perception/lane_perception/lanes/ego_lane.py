@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from lane_core.arrays import Points
 from lane_core.camera import Camera, Mount
 from lane_core.lane_state import LaneState
 from lane_core.matching import cheapest_pairs
+from lane_core.motion.calibration import MountDoubt
 from lane_core.motion.estimate import Motion
 from lane_perception.lanes.belief import CURVATURES, DIRECTION, LEFT, RIGHT, SIDES, TILT, Belief
 from lane_perception.lanes.correction import Correction, Line, best_correction, correct
@@ -30,13 +30,6 @@ JOLT_MEMORY_S = 1.0
 PATIENCE_S = 0.15
 """For this long, a prediction is trusted over boundaries that contradict it."""
 BEND_MEMORY_S, CREEPING_M_S = 3.0, 1.0
-
-
-class MountDoubt(NamedTuple):
-    """Standard deviations, in radians."""
-
-    pitch: float
-    yaw: float
 
 
 class EgoLane:

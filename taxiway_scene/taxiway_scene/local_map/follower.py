@@ -10,6 +10,7 @@ import numpy as np
 from lane_core.arrays import Points
 from lane_core.camera import Mount
 from lane_core.lane_state import LaneState
+from lane_core.motion.calibration import MountDoubt
 from taxiway_scene.detection import Detections
 from taxiway_scene.interpretation.arcs import typical_breadth
 from taxiway_scene.interpretation.following import Candidate, find_candidates, place_cost, width_between
@@ -37,13 +38,6 @@ LOST = "the line is hidden or has ended"
 UNSEEN_BEND = "the line bends where the camera cannot see it"
 VAGUE = "too little of the line is seen to place the vehicle"
 CHANGING = "the vehicle has moved to another line"
-
-
-class MountDoubt(NamedTuple):
-    """Standard deviations in radians."""
-
-    pitch: float
-    yaw: float
 
 
 class Followed(NamedTuple):

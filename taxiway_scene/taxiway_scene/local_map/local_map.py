@@ -8,12 +8,13 @@ import numpy as np
 
 from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
+from lane_core.motion.calibration import MountDoubt
 from lane_core.motion.estimate import Motion, MountSample
 from taxiway_scene.detection import SURE_BEACON, Detections
 from taxiway_scene.interpretation.following import distance_to_bar
 from taxiway_scene.interpretation.identities import Identities
 from taxiway_scene.interpretation.pitch_check import PitchCheck
-from taxiway_scene.local_map.follower import Followed, Follower, MountDoubt
+from taxiway_scene.local_map.follower import Followed, Follower
 from taxiway_scene.local_map.landmarks import Landmark, Landmarks
 from taxiway_scene.local_map.travel import Travel, TravelMeter
 from taxiway_scene.local_map.yaw_samples import YawSampler
