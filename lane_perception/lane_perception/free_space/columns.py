@@ -118,7 +118,8 @@ def _main_pieces(is_road: Array) -> Array:
         return is_road & (np.count_nonzero(is_road) > SMALLEST_ROAD * is_road.size)
     areas = np.bincount(labels.ravel())
     areas[0] = 0
-    return (areas > max(SMALLEST_PIECE * areas.max(), SMALLEST_ROAD * is_road.size)).take(labels)
+    is_kept: Array = areas > max(SMALLEST_PIECE * areas.max(), SMALLEST_ROAD * is_road.size)
+    return is_kept.take(np.asarray(labels, np.int32))
 
 
 def _lowest(mask: Array) -> Array:

@@ -114,7 +114,6 @@ def _covered(boxes: Array) -> tuple[list[list[bool]], list[bool]]:
     overlaps = (other_bottom > bottom + NEARER_BY * (bottom - top)) & (across > 0) & (down > 0)
     ends_side = overlaps & (down > COVERED_SHARE) & (across < SLIGHT_OVERLAP)
     ends_bottom = overlaps & (across > COVERED_SHARE) & (down < SLIGHT_OVERLAP)
-    ended = np.array([ends_side & (other_left < left), ends_side & (other_right > right), ends_bottom]).any(
-        axis=2
-    )
-    return ended.T.tolist(), (overlaps & (across > SLIGHT_OVERLAP)).any(axis=1).tolist()
+    endings = ends_side & (other_left < left), ends_side & (other_right > right), ends_bottom
+    ended = np.column_stack([ending.any(axis=1) for ending in endings])
+    return ended.tolist(), (overlaps & (across > SLIGHT_OVERLAP)).any(axis=1).tolist()
