@@ -47,7 +47,7 @@ def _is_cluttered(view: Image) -> bool:
     grey = cv2.cvtColor(view, cv2.COLOR_BGR2GRAY)
     contrast = math.hypot(cv2.meanStdDev(grey)[1].item(), NOISE_FLOOR)
     detail = cv2.absdiff(grey, cv2.blur(grey, (DETAIL_SIZE_PX, DETAIL_SIZE_PX)))[GROUND_AHEAD]
-    return np.count_nonzero(detail > DETAIL_CONTRAST * contrast) > MOST_DETAIL_SHARE * detail.size
+    return bool(np.count_nonzero(detail > DETAIL_CONTRAST * contrast) > MOST_DETAIL_SHARE * detail.size)
 
 
 def _steers_back(view: Image, angle: float, steer: Callable[[Image], float]) -> bool:
