@@ -30,6 +30,8 @@ JOLT_MEMORY_S = 1.0
 PATIENCE_S = 0.15
 """For this long, a prediction is trusted over boundaries that contradict it."""
 BEND_MEMORY_S, CREEPING_M_S = 3.0, 1.0
+TIGHT_BEND_PER_M = 0.03
+"""Without motion, nobody knows whether such a bend still lies under the vehicle when only its end is seen."""
 
 
 class EgoLane:
@@ -48,6 +50,7 @@ class EgoLane:
         """The camera's yaw may have been wrong by this much since, until calibration has caught up."""
         self._sharpest = 0.0
         """The most curvature met of late. The unseen road beside the vehicle may still be in that bend."""
+        self._knows_motion = False
         self._reach = 0.0
         self._mount: Mount | None = None
         self._peel_watch = PeelWatch(USUAL_WIDTH_M)
@@ -55,6 +58,7 @@ class EgoLane:
 
     def predict(self, motion: Motion, pitch_change: float | None, elapsed: float, doubt: MountDoubt) -> None:
         self.age += elapsed
+        self._knows_motion = motion.valid
         self._jolted_by *= math.exp(-elapsed / JOLT_MEMORY_S)
         self._sharpest *= math.exp(-elapsed / BEND_MEMORY_S)
         if motion.valid and abs(motion.speed) > CREEPING_M_S * self.scale:
@@ -93,6 +97,8 @@ class EgoLane:
     def state(self, doubt: MountDoubt) -> LaneState:
         if self.belief is None or self._mount is None:
             return LaneState(age=self.age if math.isfinite(self.age) else 0.0, problem=self._problem)
+        if not self._knows_motion and self._sharpest * self.scale > TIGHT_BEND_PER_M:
+            return LaneState(age=self.age, problem="a tight bend needs the vehicle's motion")
         return lane_state(self.belief, self.age, math.hypot(doubt.yaw, self._jolted_by), self._mount.x)
 
     @property
