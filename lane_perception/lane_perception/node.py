@@ -7,10 +7,10 @@ from pydantic import Field
 from std_srvs.srv import Trigger
 
 from lane_core.errors import LanewayError
-from lane_core.motion.estimator import compile_loops
 from lane_core.ros.camera_node import CameraNode, CameraNodeSettings
 from lane_core.ros.process import run_node
 from lane_perception.pipeline import LanePipeline, LaneSettings
+from lane_perception.warm_up import compile_loops
 
 
 class LaneNodeSettings(CameraNodeSettings, LaneSettings):

@@ -61,7 +61,7 @@ def start_process(program: Program, output: int | None = None) -> "subprocess.Po
 
 def stop_processes(processes: list["subprocess.Popen[bytes]"]) -> None:
     for process in processes:
-        process.send_signal(signal.SIGINT)
+        process.terminate()  # SIGINT would draw a traceback from a node that is still importing.
     with contextlib.suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
         for process in processes:
             process.wait(STOP_DEADLINE_S)
