@@ -106,7 +106,7 @@ def test_an_input_is_not_replaced(tmp_path):
 
 
 def test_a_run_that_does_not_calibrate_keeps_the_earlier_calibration(tmp_path):
-    run("sim record road --seconds 12 --fps 5 --size 640x360 --out drive")
+    run("sim record road --seconds 5 --fps 10 --size 640x360 --out drive")
     run("lanes drive --out out --no-overlay")
     calibration = (tmp_path / "out/camera_calibrated.yaml").read_text()
     assert "camera_calibrated" not in run("lanes frames --out out --overwrite")
