@@ -8,7 +8,6 @@ import numpy as np
 
 from lane_core.arrays import Array, Image
 
-HEALTH_TOPIC = "camera_health"
 THUMBNAIL = (48, 27)
 CELL = 4
 """Each pixel of the thumbnail is the mean of this many samples, squared."""

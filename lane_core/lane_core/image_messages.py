@@ -16,6 +16,7 @@ from lane_core.images import check_size, compress, decompress
 from lane_core.pipeline import Fields
 from lane_core.sample_depth import SampleDepth
 
+HEALTH_TOPIC = "camera_health"
 IMAGE_TYPE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE_TYPE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO_TYPE = "sensor_msgs/msg/CameraInfo"

@@ -12,10 +12,9 @@ from lane_bringup import CONFIG
 from lane_bringup.dds import large_image_environment
 from lane_bringup.parameter_files import with_merged_parameters
 from lane_bringup.programs import Node, Program
-from lane_core.camera_health import HEALTH_TOPIC
 from lane_core.camera_settings import CameraSettings
 from lane_core.errors import LanewayError
-from lane_core.image_messages import camera_info_topic
+from lane_core.image_messages import HEALTH_TOPIC, camera_info_topic
 from lane_core.settings import Settings
 
 PipelineName: TypeAlias = Literal["road", "taxi", "drive"]
