@@ -16,15 +16,12 @@ from lane_core.images import check_size, compress, decompress
 from lane_core.pipeline import Fields
 from lane_core.sample_depth import SampleDepth
 
-HEALTH_TOPIC = "camera_health"
 IMAGE_TYPE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE_TYPE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 FOXGLOVE_VIDEO_TYPE = "foxglove_msgs/msg/CompressedVideo"
 FFMPEG_PACKET_TYPE = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
 CAMERA_TYPES = (IMAGE_TYPE, COMPRESSED_IMAGE_TYPE, FOXGLOVE_VIDEO_TYPE, FFMPEG_PACKET_TYPE)
-TRANSPORTS = ("/compressed", "/ffmpeg", "/foxglove")
-"""What image_transport adds to the name of a camera's raw topic."""
 POLYNOMIAL_MODELS = ("plumb_bob", "rational_polynomial")
 
 
@@ -59,17 +56,6 @@ LAYOUTS = {
     **{f"{8 * size}uc3": Layout(3, size, None) for size in (1, 2)},
     **{f"{8 * size}uc4": Layout(4, size, cv2.COLOR_BGRA2BGR) for size in (1, 2)},
 }
-
-
-def raw_topic(topic: str) -> str:
-    """A camera topic less its transport."""
-    return topic.rpartition("/")[0] if topic.endswith(TRANSPORTS) else topic
-
-
-def camera_info_topic(topic: str) -> str:
-    """Where image_transport puts the CameraInfo of a camera topic."""
-    folder, slash, _ = raw_topic(topic).rpartition("/")
-    return f"{folder}{slash}camera_info"
 
 
 def decode_image(message: Any, depth: SampleDepth | None = None) -> Image:

@@ -13,8 +13,8 @@ from lane_bringup.dds import large_image_environment
 from lane_bringup.parameter_files import with_merged_parameters
 from lane_bringup.programs import Node, Program
 from lane_core.camera_settings import CameraSettings
+from lane_core.camera_topics import HEALTH_TOPIC, camera_info_topic
 from lane_core.errors import LanewayError
-from lane_core.image_messages import HEALTH_TOPIC, camera_info_topic
 from lane_core.settings import Settings
 
 PipelineName: TypeAlias = Literal["road", "taxi", "drive"]

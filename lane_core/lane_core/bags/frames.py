@@ -11,16 +11,10 @@ from lane_core.bags.records import Record
 from lane_core.bags.vehicle_topics import VehicleTopics, vehicle_topics
 from lane_core.camera_rig import CameraRig
 from lane_core.camera_stream import CameraStream
+from lane_core.camera_topics import camera_info_topic, raw_topic
 from lane_core.errors import LanewayError
 from lane_core.frame_source import FrameSource
-from lane_core.image_messages import (
-    CAMERA_INFO_TYPE,
-    CAMERA_TYPES,
-    COMPRESSED_IMAGE_TYPE,
-    IMAGE_TYPE,
-    camera_info_topic,
-    raw_topic,
-)
+from lane_core.image_messages import CAMERA_INFO_TYPE, CAMERA_TYPES, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE
 from lane_core.motion.vehicle_signals import VehicleSignals
 from lane_core.pictures import Picture, Received
 from lane_core.pipeline import Frame

@@ -9,8 +9,9 @@ from std_msgs.msg import Header
 
 from lane_core.arrays import Image
 from lane_core.camera_stream import CameraStream
+from lane_core.camera_topics import TRANSPORTS, raw_topic
 from lane_core.errors import LanewayError
-from lane_core.image_messages import CAMERA_TYPES, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE, TRANSPORTS, raw_topic
+from lane_core.image_messages import CAMERA_TYPES, COMPRESSED_IMAGE_TYPE, IMAGE_TYPE
 from lane_core.ros.messages import message_type
 from lane_core.ros.subscriptions import MatchingSubscription, Reliability
 

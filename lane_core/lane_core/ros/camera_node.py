@@ -14,8 +14,9 @@ from lane_core.camera import Mount
 from lane_core.camera_health import PictureCheck
 from lane_core.camera_rig import CameraRig
 from lane_core.camera_settings import CameraSettings
+from lane_core.camera_topics import HEALTH_TOPIC
 from lane_core.errors import LanewayError
-from lane_core.image_messages import HEALTH_TOPIC, image_fields
+from lane_core.image_messages import image_fields
 from lane_core.markers import marker_array_fields
 from lane_core.pipeline import PAUSED, Fields, Frame, Pipeline, Result, with_header
 from lane_core.ros.camera_input import INFO_TOPIC, ImageInput

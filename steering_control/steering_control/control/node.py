@@ -17,7 +17,7 @@ from std_msgs.msg import Bool, Header
 from std_srvs.srv import SetBool
 
 from lane_core.camera_health import CameraHealth
-from lane_core.image_messages import HEALTH_TOPIC
+from lane_core.camera_topics import HEALTH_TOPIC
 from lane_core.lane_state import PATH_TOPIC, LaneState
 from lane_core.motion.estimate import MOTION_TOPIC, VISUAL_ODOMETRY_TOPIC, Motion
 from lane_core.objects import OBJECTS_TOPIC, TrackedObject
