@@ -73,8 +73,9 @@ class Renderer:
         below = np.s_[view.first_row :]
         canvas, textures, areas = self._canvas[below], self._textures[below], self._areas[below]
         projection = projection - np.outer([0, view.first_row, 0], projection[2])
-        where = (float(pose.x), float(pose.y), float(pose.yaw))
-        raster.sample_textures(textures, view.ground, view.footprint, where, pavement_texture())
+        zoom = 1 / world.texture_scale
+        where = (float(pose.x * zoom), float(pose.y * zoom), float(pose.yaw))
+        raster.sample_textures(textures, view.ground * zoom, view.footprint * zoom, where, pavement_texture())
         raster.fill_ground(canvas, textures, _material_row(world.ground))
         for surface in world.surfaces:
             quads = view.sightlines.draped(surface.quads) if view.sightlines else surface.quads

@@ -69,6 +69,8 @@ class World:
     lamps: list[Lamp] = field(default_factory=list)
     hills: Hills | None = None
     """Everything lies or stands on them. Gazebo's worlds are flat."""
+    texture_scale: float = 1.0
+    """The size of the ground's grain and blotches, where that of asphalt is 1."""
 
     def plus(self, other: "World") -> "World":
         """With the other's contents on top. This world's tables are reused, so it is cheap in every frame."""
@@ -95,7 +97,7 @@ class World:
         hills = self.hills and Hills(
             self.hills.amplitude * scale, self.hills.wavelength * scale, self.hills.phase
         )
-        return World(self.ground, surfaces, boxes, lamps, hills)
+        return World(self.ground, surfaces, boxes, lamps, hills, self.texture_scale)
 
     @cached_property
     def box_table(self) -> Array:

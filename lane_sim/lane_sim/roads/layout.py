@@ -182,14 +182,21 @@ class Road:
                 continue
             line = resample(line, 0.05)
             points = hills.to_vehicle(pose, line) if hills else pose.to_vehicle(line)
-            ground, pixels = points[:, :2], camera.to_image(points)
-            rising = np.diff(pixels[:, 1], append=-np.inf) < 0
-            for run in true_runs(camera.sees(pixels) & rising)[:1]:
-                length = arc_lengths(pixels[run])
-                if length[-1] > SHORTEST_LABEL_SHARE * lens.width:
-                    kept = np.unique(np.searchsorted(length, np.linspace(0, length[-1], LABEL_POINTS)))
-                    visible.append((boundary, pixels[run][kept], ground[run][kept]))
+            if label := label_in_view(camera, points):
+                visible.append((boundary, *label))
         return visible
+
+
+def label_in_view(camera: Camera, points: Array) -> tuple[Points, Points] | None:
+    """Image and ground points of a dense line in the vehicle frame, where it first rises in view."""
+    ground, pixels = points[:, :2], camera.to_image(points)
+    rising = np.diff(pixels[:, 1], append=-np.inf) < 0
+    for run in true_runs(camera.sees(pixels) & rising):
+        length = arc_lengths(pixels[run])
+        if length[-1] > SHORTEST_LABEL_SHARE * camera.intrinsics.width:
+            kept = np.unique(np.searchsorted(length, np.linspace(0, length[-1], LABEL_POINTS)))
+            return pixels[run][kept], ground[run][kept]
+    return None
 
 
 def random_centre_line(rng: np.random.Generator, length: float, tightest_radius: float) -> CentreLine:
