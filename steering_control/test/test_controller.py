@@ -264,3 +264,78 @@ def test_a_killed_publisher_bars_another_node_but_not_its_own_restart():
     assert source.problem({1: "lanes", 2: "lanes"}, 10.2).endswith("more than one publisher: lanes, lanes")
     assert source.problem({1: "lanes"}, 12) == source.problem({1: "lanes", 3: "lanes"}, 13) == ""
     assert source.problem({1: "lanes", 4: "taxiways"}, 13).endswith("lanes, taxiways")
+
+
+def taxiing(places, sight=(6.0, 60.0), speed=8.0, **settings):
+    """It sees these holding positions while they are within `sight` of its nose."""
+    rig = Rig(follower={"speed": speed}, **settings)
+
+    def see():
+        seen = [place - rig.distance for place in places if sight[0] < rig.gap_to(place) < sight[1]]
+        rig.controller.hear_holding_positions(seen, rig.now, rig.now)
+
+    rig.also = see
+    return rig
+
+
+def holds_at(rig, place):
+    """The marking's nearest bar is a metre before its middle."""
+    return rig.run(25)[-1].engaged and rig.speed == 0 and 1 < rig.gap_to(place - 1) < 10
+
+
+@pytest.mark.parametrize("source", ["odometry", "camera", ""])
+@pytest.mark.parametrize(("wheelbase", "sight"), [(2.7, (3, 16)), (30.0, (25, 100))])
+def test_it_stops_short_of_a_holding_position_that_has_left_the_view(source, wheelbase, sight):
+    rig = taxiing([120], sight, wheelbase=wheelbase, gap={"standing": 30})
+    rig.source = source
+    assert holds_at(rig, 120)
+    assert rig.controller.held_back_by == "a holding position"
+
+
+def test_a_clearance_is_for_one_holding_position_that_has_been_seen():
+    rig = taxiing([80, 110])
+    assert rig.controller.clear() == "no holding position has been seen ahead"
+    assert holds_at(rig, 80)
+    for _ in range(3):
+        assert rig.controller.clear() == ""
+        rig.run(0.7)
+    assert holds_at(rig, 110)
+
+
+def test_a_clearance_on_the_approach_saves_the_stop():
+    rig = taxiing([80])
+    rig.run(6)
+    assert rig.controller.clear() == ""
+    assert {command.speed for command in rig.run(12)} == {8}
+
+
+@pytest.mark.parametrize(("seconds_driven", "goes_on"), [(0.5, False), (2.8, True)])
+def test_disengaging_withdraws_a_clearance_unless_the_nose_is_across(seconds_driven, goes_on):
+    rig = taxiing([40])
+    assert holds_at(rig, 40)
+    rig.controller.clear()
+    rig.run(seconds_driven)
+    rig.controller.envelope.disengage("a fault")
+    rig.run(1)
+    assert rig.controller.clear() == "it is not engaged"
+    assert rig.controller.engage(rig.now) == ""
+    rig.run(10)
+    assert (rig.gap_to(40) < 0) == goes_on
+
+
+def test_a_holding_position_that_was_overrun_still_holds():
+    rig = taxiing([80], sight=(0, 4), speed=12)
+    rig.run(20)
+    assert rig.speed == 0 and rig.gap_to(80) < -4
+
+
+@pytest.mark.parametrize("sight", [(19.3, 20), (45, 60)])
+def test_a_glimpse_or_a_far_position_that_vanishes_is_not_stopped_for(sight):
+    assert min(command.speed for command in taxiing([100], sight).run(20)[100:]) > 7
+
+
+def test_a_simulator_clears_itself_after_each_wait():
+    rig = taxiing([40, 80], holding={"clear_after": 2.0})
+    standing = [command.speed == 0 for command in rig.run(35)]
+    assert sum(standing) * PERIOD == pytest.approx(4, abs=0.3)
+    assert rig.gap_to(80) < 0

@@ -16,12 +16,12 @@ from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool
-from std_srvs.srv import SetBool
+from std_srvs.srv import SetBool, Trigger
 
 from lane_core.errors import LanewayError
 from lane_core.objects import TrackedObject
 from lane_core.ros.messages import message_type, seconds, to_message, to_stamp
-from lane_msgs.msg import CameraHealth, GateState, LaneState, ObjectArray, SteeringCommand
+from lane_msgs.msg import CameraHealth, GateState, LaneState, ObjectArray, SteeringCommand, TaxiwayScene
 from steering_control.control.gate_node import GateNode
 from steering_control.control.node import SteeringNode
 from steering_control.node import NetworkNode
@@ -220,6 +220,17 @@ def test_it_waits_for_what_is_in_the_way_and_goes_on_unasked(probe, twists, kind
     probe.until(lambda: twists[-1].linear.x > 0.2)
 
 
+def test_it_waits_at_a_holding_position_until_it_is_cleared(probe, twists):
+    follower_and_gate(probe)
+    drive(probe, twists)
+    assert not probe.call(Trigger, "steering/clear").success
+    bars = [{"distance": 7.0, "on_route": True}, {"distance": 25.0}]
+    keep_sending(probe, TaxiwayScene, "taxiway/scene", {"holding_positions": bars})
+    assert stays_stopped(probe, twists)
+    assert probe.call(Trigger, "steering/clear").success
+    probe.until(lambda: twists[-1].linear.x > 0.2)
+
+
 def test_the_networks_refusal_bars_engaging(probe):
     add(probe, SteeringNode, "steering", PATIENT)
     keep_sending(probe, SteeringCommand, "steering/prediction", {"speed": 11.0, "reason": "no road"})
@@ -254,7 +265,8 @@ def test_a_node_that_shuts_down_sends_a_stop_first(probe, twists, name, number):
     assert processes[name].wait(60) == 0
 
 
-def test_the_default_timeout_stops_the_vehicle_on_a_simulated_clock(probe):
+@pytest.mark.parametrize("clock_lag", [0.0, 0.2])
+def test_the_default_timeout_stops_the_vehicle_on_a_simulated_clock(probe, clock_lag):
     commands = probe.listen(SteeringCommand, "steering/command")
     parameters = {"source": "follower", "use_sim_time": True, "stall_timeout": PATIENT["stall_timeout"]}
     node = add(probe, SteeringNode, "steering", parameters)
@@ -270,7 +282,7 @@ def test_the_default_timeout_stops_the_vehicle_on_a_simulated_clock(probe):
 
     lanes = probe.publisher(LaneState, "lane_state")
     probe.until(lanes.get_subscription_count)
-    set_clock(10.0)
+    set_clock(10.0 - clock_lag)
     lanes.publish(to_message(LaneState, {"valid": True, "header": {"stamp": to_stamp(10.0)}}))
     probe.until(lambda: engage(probe).success)
     assert set_clock(10.2).engaged

@@ -21,6 +21,7 @@ from steering_control.control.envelope import LANE_LOST, Envelope, EnvelopeSetti
 from steering_control.control.follower import Follower, FollowerSettings
 from steering_control.control.free_space import FreeSpaceKeeper, Scan
 from steering_control.control.gap import GapKeeper, GapSettings
+from steering_control.control.holding import HoldingKeeper, HoldingSettings
 from steering_control.control.lane_memory import LaneMemory
 from steering_control.control.limits import Restraint
 from steering_control.control.outcome import LineCheck, OutcomeCheck
@@ -32,8 +33,6 @@ TURNING_IN_S = 0.1
 """Before a stop of its own making it brakes for this long, while the wheels take the angle to stop on."""
 TAKEOVER_MARGIN = 1.2
 """It takes over a vehicle that is up to this many times faster than the limit."""
-WAITING_GAPS = 2.0
-"""It is waiting behind a road user that is within so many standing gaps."""
 UNEXPLAINED_TURN = (
     "the lane turned in the picture, but the vehicle did not: check the camera and the steering"
 )
@@ -43,6 +42,7 @@ class ControllerSettings(EnvelopeSettings):
     source: Literal["cnn", "follower"] = Field("cnn", description="The network, or a follower of lane_state")
     follower: FollowerSettings = FollowerSettings()
     gap: GapSettings = GapSettings()
+    holding: HoldingSettings = HoldingSettings()
     needs_detector: bool = Field(
         False, description="Let the network drive only while the lane detector runs. Its launches set this."
     )
@@ -66,6 +66,7 @@ class Controller:
         self._camera = CameraWatch(settings.input_timeout, settings.length_scale)
         self._gap = GapKeeper(settings.gap, settings)
         self._free_space = FreeSpaceKeeper(settings, settings.limits)
+        self._holding = HoldingKeeper(settings.holding, settings)
         self._lane: LaneState | None = None
         """The last state, if it could be believed."""
         self._path, self._mount, self._sure_speed = NO_PATH, "off", math.inf
@@ -125,6 +126,12 @@ class Controller:
             own_arc = LaneState(curvature=self._motion.told_curvature)
             self._free_space.hear(scan, self._lane or own_arc, self._path if self._lane else NO_PATH, stamp)
 
+    def hear_holding_positions(self, distances: Sequence[float], stamp: float, now: float) -> None:
+        """For every frame, the `distance` of each of the scene's holding positions that is `on_route`."""
+        problem = "" if math.isfinite(sum(distances)) else "a holding position is not a finite number"
+        if self.envelope.watch("taxiway detector").accept(stamp, now, problem):
+            self._holding.hear(distances, stamp)
+
     def hear_camera(self, health: CameraHealth, stamp: float, now: float) -> None:
         own = self._motion
         if not health.repeated:
@@ -155,12 +162,19 @@ class Controller:
         self._start_checks()
         return ""
 
+    def clear(self) -> str:
+        """Lets it cross the nearest holding position. Returns the reason for refusing; empty once cleared."""
+        if not self.envelope.engaged:
+            return "it is not engaged"
+        return "" if self._holding.clear() else "no holding position has been seen ahead"
+
     def command(self, now: float) -> Command:
         envelope = self.envelope
         if self._stopping and now - self._stopping_since >= TURNING_IN_S:
             envelope.disengage(self._stopping)
         if self._stopping or self._camera.is_suspect:
             self._steer_to_stop()
+        self._holding.advance(self._motion.speed(now), envelope.engaged, envelope.output.speed == 0, now)
         command = envelope.command(now, self._restraint(now))
         self._motion.tell(command, now)
         return command
@@ -195,9 +209,9 @@ class Controller:
         return ""
 
     def _offer_nothing(self, reason: str, stamp: float, now: float) -> None:
-        """A vehicle close ahead can hide the road. That is no fault while we stand behind it."""
+        """A vehicle close ahead can hide the road, and a line may end at a holding position: no fault yet."""
         output = self.envelope.output
-        is_waiting = output.speed == 0 and self._gap.nearest < WAITING_GAPS * self._gap.standing_gap
+        is_waiting = output.speed == 0 and (self._gap.has_drawn_up or self._holding.has_drawn_up)
         if self.envelope.engaged and is_waiting:
             self.envelope.offer(output, stamp, now)
         else:
@@ -228,6 +242,7 @@ class Controller:
         accelerations = {
             "a road user": self._gap.acceleration(speed, now),
             "the end of the free road": self._free_space.acceleration(speed, self._gap.nearest, now),
+            "a holding position": self._holding.acceleration(speed),
             "a fault": -self.settings.limits.braking if self._stopping else math.inf,
         }
         reasons = [name for name, most in accelerations.items() if most < self.settings.limits.acceleration]

@@ -11,7 +11,13 @@ from lane_core.lane_state import LaneState
 from lane_core.polylines import left_normals
 from lane_core.vehicle import VehicleSettings
 from steering_control.control.course import course
-from steering_control.control.gap import BRAKING_MARGIN, RESPONSE_S, STOPPING_M_S, braking_to_stop
+from steering_control.control.gap import (
+    BRAKING_MARGIN,
+    RESPONSE_S,
+    STOPPING_M_S,
+    braking_to_stop,
+    following_speed,
+)
 from steering_control.control.limits import GENTLE_BRAKING_M_S2, Limits
 
 STEP_M, STEPS = 0.5, 240
@@ -66,9 +72,7 @@ class FreeSpaceKeeper:
             return math.inf
         room = free - MARGIN_M * self._vehicle.length_scale
         needed = braking_to_stop(speed, room)
-        braking = self._planned / BRAKING_MARGIN
-        lost = braking * PLANNED_REACTION_S
-        wanted = math.sqrt(max(lost**2 + 2 * braking * room, 0.0)) - lost
+        wanted = following_speed(room, 0.0, PLANNED_REACTION_S, self._planned / BRAKING_MARGIN)
         if needed > self._planned:
             # From gentle to all that is needed, without a step: the far end of the road is never steady.
             urgent = URGENCY * self._planned

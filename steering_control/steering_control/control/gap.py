@@ -14,6 +14,8 @@ from steering_control.control.limits import GENTLE_BRAKING_M_S2
 STANDING_GAP_M = 4.5
 LEAST_GAP_SHARE = 0.6
 """Hard braking aims to keep this much of the standing gap."""
+WAITING_GAPS = 2.0
+"""It has drawn up to what is within so many standing gaps."""
 REACTION_S = 0.3
 """From a command to the brakes."""
 RESPONSE_S = 0.8
@@ -35,6 +37,31 @@ class GapSettings(Settings):
     )
 
 
+class Spacing(NamedTuple):
+    """How the vehicle follows something, or draws up to it."""
+
+    standing_gap: float
+    time_gap: float
+    speed_scale: float
+
+    def acceleration(self, gap: float, leaders_speed: float, speed: float) -> float:
+        """The most that it allows, in m/s². It brakes harder than gently only where that would not do."""
+        wanted = following_speed(gap - self.standing_gap, leaders_speed, self.time_gap, GENTLE_BRAKING_M_S2)
+        if wanted < (STOPPING_M_S if speed else MOVING_OFF_M_S) * self.speed_scale:
+            correction = -max(speed / RESPONSE_S, GENTLE_BRAKING_M_S2)
+        else:
+            correction = (wanted - speed) / RESPONSE_S
+        if correction >= 0:
+            return correction
+        room = gap - LEAST_GAP_SHARE * self.standing_gap
+        if_it_keeps_on = braking_to_stop(speed - leaders_speed, room)
+        if_it_brakes = braking_to_stop(speed, room + leaders_speed**2 / (2 * LEADERS_BRAKING_M_S2))
+        return -max(if_it_keeps_on, min(-correction, max(if_it_brakes, GENTLE_BRAKING_M_S2)))
+
+    def has_drawn_up(self, gap: float) -> bool:
+        return gap < WAITING_GAPS * self.standing_gap
+
+
 class Leader(NamedTuple):
     first_seen: float
     stamp: float
@@ -47,14 +74,18 @@ class Leader(NamedTuple):
 
 class GapKeeper:
     def __init__(self, settings: GapSettings, vehicle: VehicleSettings) -> None:
-        self._time_gap, self._vehicle = settings.time, vehicle
-        self.standing_gap = settings.standing or STANDING_GAP_M * vehicle.length_scale
+        standing_gap = settings.standing or STANDING_GAP_M * vehicle.length_scale
+        self._spacing, self._vehicle = Spacing(standing_gap, settings.time, vehicle.speed_scale), vehicle
         self._leaders: dict[int, Leader] = {}
 
     @property
     def nearest(self) -> float:
         """The gap to the nearest road user in the path; infinite if there is none."""
         return min((leader.gap for leader in self._leaders.values()), default=math.inf)
+
+    @property
+    def has_drawn_up(self) -> bool:
+        return self._spacing.has_drawn_up(self.nearest)
 
     def hear(self, objects: Sequence[TrackedObject], stamp: float, own_speed: float) -> None:
         earlier, seen = self._leaders, {found.id for found in objects}
@@ -79,32 +110,17 @@ class GapKeeper:
         """The most that the road users in the path allow, in m/s²."""
         most = math.inf
         for leader in self._leaders.values():
-            most = min(most, self._behind(leader, speed, now))
+            gap = leader.gap - (speed - leader.speed) * (now - leader.stamp)
+            most = min(most, self._spacing.acceleration(gap, leader.speed, speed))
             if leader.may_stand:
-                most = min(
-                    most, max(self._behind(leader._replace(speed=0.0), speed, now), -GENTLE_BRAKING_M_S2)
-                )
+                most = min(most, max(self._spacing.acceleration(gap, 0.0, speed), -GENTLE_BRAKING_M_S2))
         return most
 
-    def _behind(self, leader: Leader, speed: float, now: float) -> float:
-        closing = speed - leader.speed
-        gap = leader.gap - closing * (now - leader.stamp)
-        wanted = self._following_speed(gap - self.standing_gap, leader.speed)
-        if wanted < (STOPPING_M_S if speed else MOVING_OFF_M_S) * self._vehicle.speed_scale:
-            correction = -max(speed / RESPONSE_S, GENTLE_BRAKING_M_S2)
-        else:
-            correction = (wanted - speed) / RESPONSE_S
-        if correction >= 0:
-            return correction
-        room = gap - LEAST_GAP_SHARE * self.standing_gap
-        if_it_keeps_on = braking_to_stop(max(closing, 0.0), room)
-        if_it_brakes = braking_to_stop(speed, room + leader.speed**2 / (2 * LEADERS_BRAKING_M_S2))
-        return -max(if_it_keeps_on, min(-correction, max(if_it_brakes, GENTLE_BRAKING_M_S2)))
 
-    def _following_speed(self, room: float, leaders_speed: float) -> float:
-        """The v for which room = v · time gap + the distance in which gentle braking matches the leader."""
-        lost = GENTLE_BRAKING_M_S2 * self._time_gap
-        return math.sqrt(max(lost**2 + leaders_speed**2 + 2 * GENTLE_BRAKING_M_S2 * room, 0.0)) - lost
+def following_speed(room: float, leaders_speed: float, delay: float, braking: float) -> float:
+    """The v for which room = v · delay + the distance in which this braking matches the leader's speed."""
+    lost = braking * delay
+    return math.sqrt(max(lost**2 + leaders_speed**2 + 2 * braking * room, 0.0)) - lost
 
 
 def braking_to_stop(speed: float, room: float) -> float:

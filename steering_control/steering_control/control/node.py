@@ -3,6 +3,7 @@
 It sees no image and runs no network, so nothing slow shares its thread.
 """
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import fields
@@ -14,7 +15,7 @@ from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool, Header
-from std_srvs.srv import SetBool
+from std_srvs.srv import SetBool, Trigger
 
 from lane_core.camera_health import CameraHealth
 from lane_core.camera_topics import HEALTH_TOPIC
@@ -39,7 +40,7 @@ from steering_control.control.free_space import Scan
 from steering_control.control.publishers import SolePublisher
 from steering_control.control.supervisor import GateReport, Supervisor, SupervisorSettings
 
-LANE_TOPIC = "lane_state"
+LANE_TOPIC, TAXIWAY_TOPIC = "lane_state", "taxiway/scene"
 GRAPH_PERIOD_S = 0.2
 STOP_QUEUE = 10
 
@@ -54,9 +55,10 @@ class SteeringNode(ManagedNode[SupervisorSettings]):
         self._supervisor = Supervisor(settings)
         self._controller = self._supervisor.controller
         self._header = Header(frame_id=GROUND_FRAME)
-        self._was_engaged = False
+        self._was_engaged, self._newest_stamp = False, -math.inf
         self._commands = self.keep(self.create_publisher(msg.SteeringCommand, COMMAND_TOPIC, 10))
         self.keep(self.create_service(SetBool, "steering/engage", self._on_engage))
+        self.keep(self.create_service(Trigger, "steering/clear", self._on_clear))
 
     def activate(self) -> None:
         self.keep(self.create_subscription(msg.GateState, GATE_TOPIC, self._on_gate, 1))
@@ -67,6 +69,7 @@ class SteeringNode(ManagedNode[SupervisorSettings]):
         self._listen(Path, PATH_TOPIC, self._on_path)
         self._listen(msg.ObjectArray, OBJECTS_TOPIC, self._on_objects)
         self._listen(LaserScan, "free_space", self._on_free_space)
+        self._listen(msg.TaxiwayScene, TAXIWAY_TOPIC, self._on_taxiway)
         self._listen(msg.LaneState, LANE_TOPIC, self._on_lane)
         if self.settings.source == "cnn":
             self._listen(msg.SteeringCommand, PREDICTION_TOPIC, self._on_prediction)
@@ -118,14 +121,14 @@ class SteeringNode(ManagedNode[SupervisorSettings]):
 
     def _on_camera(self, message: Any) -> None:
         health = CameraHealth(message.blank, message.repeated, message.interruption)
-        self._controller.hear_camera(health, seconds(message.header.stamp), self._now())
+        self._controller.hear_camera(health, *self._times(message.header))
 
     def _on_motion(self, message: Any) -> None:
-        self._controller.hear_motion(_plain(Motion, message), seconds(message.header.stamp), self._now())
+        self._controller.hear_motion(_plain(Motion, message), *self._times(message.header))
 
     def _on_visual_odometry(self, message: Any) -> None:
         motion = Motion(True, message.twist.twist.linear.x, message.twist.twist.angular.z, "camera")
-        self._controller.hear_motion(motion, seconds(message.header.stamp), self._now())
+        self._controller.hear_motion(motion, *self._times(message.header))
 
     def _on_calibration(self, message: Any) -> None:
         self._controller.hear_calibration(message.status, self._now())
@@ -136,25 +139,29 @@ class SteeringNode(ManagedNode[SupervisorSettings]):
 
     def _on_objects(self, message: Any) -> None:
         objects = list(map(TrackedObject.from_message, message.objects)) if message.looking else None
-        self._controller.hear_objects(objects, seconds(message.header.stamp), self._now())
+        self._controller.hear_objects(objects, *self._times(message.header))
 
     def _on_free_space(self, message: Any) -> None:
         scan = Scan(message.angle_min, message.angle_increment, message.range_max, np.array(message.ranges))
-        self._controller.hear_free_space(scan, seconds(message.header.stamp), self._now())
+        self._controller.hear_free_space(scan, *self._times(message.header))
+
+    def _on_taxiway(self, message: Any) -> None:
+        distances = [position.distance for position in message.holding_positions if position.on_route]
+        self._controller.hear_holding_positions(distances, *self._times(message.header))
 
     def _on_lane(self, message: Any) -> None:
         self._sources[LANE_TOPIC].heard_at = time.monotonic()
         if self.settings.source == "follower":
             self._read_vehicle(message.header)
-        self._controller.hear_lane(_plain(LaneState, message), seconds(message.header.stamp), self._now())
+        self._controller.hear_lane(_plain(LaneState, message), *self._times(message.header))
         if self.settings.source == "follower":
             self._answer(message.header)
 
     def _on_prediction(self, message: Any) -> None:
         self._sources[PREDICTION_TOPIC].heard_at = time.monotonic()
         self._read_vehicle(message.header)
-        stamp = seconds(message.header.stamp)
-        self._controller.hear_prediction(message.curvature, message.speed, message.reason, stamp, self._now())
+        offer = message.curvature, message.speed, message.reason
+        self._controller.hear_prediction(*offer, *self._times(message.header))
         self._answer(message.header)
 
     def _on_stop(self, message: Any) -> None:
@@ -180,11 +187,16 @@ class SteeringNode(ManagedNode[SupervisorSettings]):
         response.message = refusal or ("engaged" if request.data else "disengaged")
         return response
 
+    def _on_clear(self, request: Any, response: Any) -> Any:
+        refusal = self._controller.clear()
+        response.success, response.message = not refusal, refusal or "cleared to cross one holding position"
+        return response
+
     def _read_vehicle(self, header: Header) -> None:
-        signals, stamp = self._vehicle.signals, seconds(header.stamp)
+        signals, (stamp, now) = self._vehicle.signals, self._times(header)
         self._controller.indicator = signals.indicator
         if odometry := signals.odometry_until(stamp):
-            self._controller.hear_motion(Motion(True, *odometry, "odometry"), stamp, self._now())
+            self._controller.hear_motion(Motion(True, *odometry, "odometry"), stamp, now)
 
     def _answer(self, header: Header) -> None:
         self._header = header
@@ -200,8 +212,20 @@ class SteeringNode(ManagedNode[SupervisorSettings]):
                 self.get_logger().warning("no free space is reported, so it will not brake for what is ahead")
         self._was_engaged = command.engaged
 
+    def _times(self, header: Header) -> tuple[float, float]:
+        """A message's stamp, and the time of its arrival."""
+        stamp = seconds(header.stamp)
+        if self.get_clock().ros_time_is_active:
+            self._newest_stamp = max(self._now(), self._caught_up(stamp))
+        return stamp, self._now()
+
     def _now(self) -> float:
-        return self.get_clock().now().nanoseconds / 1e9
+        return self._caught_up(self._newest_stamp)
+
+    def _caught_up(self, stamp: float) -> float:
+        """The clock, or this stamp if it is just ahead: simulated time can come later than its frames."""
+        clock = self.get_clock().now().nanoseconds / 1e9
+        return stamp if 0 < stamp - clock <= self.settings.max_age else clock
 
 
 def _plain(kind: type[Plain], message: Any) -> Plain:

@@ -82,6 +82,11 @@ class OwnMotion:
         motion = self.measured(now)
         return max(motion.speed, 0.0) if motion else 0.0
 
+    def speed(self, now: float) -> float:
+        """As measured, or else as told. Negative in reverse."""
+        motion = self.measured(now)
+        return motion.speed if motion else self.told_speed
+
     def cautious_speed(self, now: float) -> float:
         """The speed that it has or is about to reach, whichever is higher."""
         return max(self.measured_speed(now), self.told_speed)
