@@ -1,17 +1,52 @@
 """The vehicle that carries the camera. Its frame has its origin on the ground, under the rear axle."""
 
 import math
+from typing import Any, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from lane_core.settings import Settings
 
+VehicleName: TypeAlias = Literal["car", "cart", "scale_car"]
+
 CAR_WHEELBASE_M = 2.7
+VEHICLE_HELP = "A preset for the size, lane widths, speeds and limits. Values that you give win over it."
+PRESETS: dict[VehicleName, dict[str, Any]] = {
+    "car": {},
+    "cart": {
+        "wheelbase": 1.65,
+        "vehicle_width": 1.2,
+        "min_lane_width": 1.5,
+        "max_lane_width": 4.5,
+        "limits.speed": 6.0,
+        "limits.lateral_acceleration": 2.5,
+        "follower.speed": 4.0,
+        "follower.cornering": 1.2,
+        "follower.response_distance": 2.5,
+        "world": "winding",
+    },
+    "scale_car": {
+        "wheelbase": 0.26,
+        "vehicle_width": 0.19,
+        "min_lane_width": 0.3,
+        "max_lane_width": 1.15,
+        "limits.speed": 2.0,
+        "limits.steering_angle": 0.45,
+        "limits.steering_rate": 3.0,
+        "follower.speed": 1.0,
+        "follower.cornering": 0.6,
+        "follower.response_time": 0.5,
+        "follower.response_distance": 0.45,
+        "world": "tape",
+    },
+}
+"""How a vehicle's defaults differ from a car's, by parameter name. Gaps and ranges follow the wheelbase."""
 
 
 class VehicleSettings(Settings):
     """Whatever needs the vehicle's size extends these, so that a name means the same to every node."""
 
+    vehicle: VehicleName = Field("car", description=VEHICLE_HELP)
     wheelbase: float = Field(CAR_WHEELBASE_M, gt=0, le=50, description="From rear axle to front axle, m.")
     vehicle_width: float = Field(1.8, gt=0, le=10, description="Across the body, m.")
     front_overhang: float | None = Field(
@@ -20,6 +55,12 @@ class VehicleSettings(Settings):
         le=20,
         description="From the front axle to the bumper, m. By default a third of the wheelbase.",
     )
+
+    @model_validator(mode="after")
+    def _follow_preset(self) -> "VehicleSettings":
+        for name, value in PRESETS[self.vehicle].items():
+            _change_default(self, name, value)
+        return self
 
     @property
     def vehicle_front(self) -> float:
@@ -42,6 +83,17 @@ class VehicleSettings(Settings):
 
     def steering_angle(self, curvature: float) -> float:
         return math.atan(self.wheelbase * curvature)
+
+
+def _change_default(settings: Settings, dotted_name: str, value: Any) -> None:
+    """If these settings have that name. The value still counts as not given, so another preset can follow."""
+    name, _, rest = dotted_name.partition(".")
+    values = vars(settings)
+    if name in values and rest:
+        values[name] = values[name].model_copy()  # Other settings may share the group.
+        _change_default(values[name], rest, value)
+    elif name in values and name not in settings.model_fields_set:
+        values[name] = value
 
 
 CAR = VehicleSettings()

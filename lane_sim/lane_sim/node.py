@@ -28,7 +28,7 @@ class SimulatorNode(WorldNode[SimulatorSettings]):
     def configure(self, settings: SimulatorSettings) -> None:
         super().configure(settings)
         scenario = self.scenario
-        self._vehicle = SimulatedVehicle(scenario.start)
+        self._vehicle = SimulatedVehicle(scenario.start, chassis=settings.chassis)
         self._renderer = Renderer(scenario.camera, scenario.look)
         self._renderer.render(scenario.world, scenario.start)  # Compiles before anybody waits for frames.
         self._camera = CameraPublisher(self, scenario.camera.intrinsics)

@@ -12,6 +12,7 @@ import typer
 
 from lane_core.errors import LanewayError
 from lane_core.settings import Settings
+from lane_core.vehicle import VEHICLE_HELP, VehicleName
 from lane_tools.inputs import Input, InputCamera
 from lane_tools.pipelines import PIPELINES
 
@@ -58,6 +59,7 @@ class Batch:
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Set any of the node's parameters. Repeatable."),
     ] = None
+    vehicle: Annotated[VehicleName | None, typer.Option(help=VEHICLE_HELP)] = None
 
     def job(self, name: str, model: str | None = None, **flags: Any) -> "Job":
         from lane_tools.batch import Job
@@ -67,7 +69,12 @@ class Batch:
             if not entry.model_setting:
                 raise LanewayError(f"the {name} pipeline has no model: leave out --model")
             changes = [f"{entry.model_setting}={model}", *changes]
-        settings = changed_settings(resolve_name(entry.settings), changes, **flags)
+        kind = resolve_name(entry.settings)
+        if self.vehicle:
+            if "vehicle" not in kind.model_fields:
+                raise LanewayError(f"the {name} pipeline has no vehicle: leave out --vehicle")
+            flags["vehicle"] = self.vehicle
+        settings = changed_settings(kind, changes, **flags)
         pipeline = resolve_name(entry.pipeline)(settings)
         return Job(entry, pipeline, settings, self.source, self.out, self.overlay, self.overwrite)
 
@@ -143,7 +150,9 @@ def _assign(values: dict[str, Any], kind: Any, names: list[str], text: str) -> N
     if hasattr(field.annotation, "model_fields"):
         if not rest:
             raise LanewayError(f"--set: {name} is a group of {', '.join(field.annotation.model_fields)}")
-        values[name] = dict(values.get(name, field.get_default(call_default_factory=True)))
+        group = values.get(name, field.get_default(call_default_factory=True))
+        # What is left alone stays unset, for the vehicle's preset to fill in.
+        values[name] = group.model_dump(exclude_unset=True) if isinstance(group, Settings) else dict(group)
         _assign(values[name], field.annotation, rest, text)
     elif rest:
         raise LanewayError(f"--set: {name} has no setting {rest[0]!r}")

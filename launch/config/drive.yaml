@@ -1,5 +1,6 @@
-# Set the wheelbase and the limits for your vehicle before engaging. docs/driving.md lists every parameter.
-# The launch gives the gate the same limits.
+# A car's values. Choose a `vehicle`, or set the wheelbase and the limits, before engaging.
+# In a launch the vehicle's preset wins over this file, but not over your own copy of it.
+# The launch gives the gate the same limits. docs/driving.md lists every parameter.
 /**/steering:
   ros__parameters:
     limits:

@@ -16,7 +16,7 @@ import yaml
 from lane_bringup.programs import Node, Program
 from lane_core.errors import LanewayError
 from lane_core.settings import Settings, dotted_fields, suggestion, with_dotted_values
-from lane_core.vehicle import VehicleSettings
+from lane_core.vehicle import PRESETS, VehicleName, VehicleSettings
 
 PARAMETERS_KEY = "ros__parameters"
 ROS_OWN = re.compile(r"use_sim_time|autostart|start_type_description_service|qos_overrides\..+")
@@ -45,15 +45,23 @@ class Entry(NamedTuple):
         return sum(not word.startswith("*") for word in _words(self.section))
 
 
-def with_merged_parameters(programs: Sequence[Program], users_file: Path | None) -> list[Program]:
-    """Arguments win over the user's file, and that over the packaged ones."""
+def with_merged_parameters(
+    programs: Sequence[Program], users_file: Path | None, vehicle: VehicleName | None = None
+) -> list[Program]:
+    """Arguments win over the user's file, that over the vehicle's preset, and that over the packaged ones."""
     nodes = [p.what for p in programs if isinstance(p.what, Node) and p.what.module]
     given = _distribute(users_file, nodes) if users_file else {}
     values: dict[str, dict[str, Any]] = {}
     for node in nodes:
+        chosen = given.get(node.name, {}) | dict(node.parameters)
+        if vehicle and issubclass(_settings_type(node), VehicleSettings):
+            chosen["vehicle"] = vehicle
+        preset = PRESETS[chosen.get("vehicle", "car")]
         packaged = (entry for path in node.parameter_files if path != users_file for entry in read(path))
-        own = {entry.name: entry.value for entry in packaged if entry.is_for(node)}
-        own |= given.get(node.name, {}) | dict(node.parameters)
+        own = {
+            entry.name: entry.value for entry in packaged if entry.is_for(node) and entry.name not in preset
+        }
+        own |= chosen
         values[node.name] = {name: value for name, value in own.items() if value is not None}
     for heir, source, names in INHERITED:
         if heir in values and source in values:

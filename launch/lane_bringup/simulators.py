@@ -34,8 +34,8 @@ class Simulated(Stack):
 
 
 class OwnWorld(Simulated):
-    world: Literal["gentle", "winding", "taxiway"] | None = Field(
-        None, description="By default a gentle road, or an airfield for the taxiway driver."
+    world: Literal["gentle", "winding", "taxiway", "tape"] | None = Field(
+        None, description="By default one that suits the vehicle, or an airfield for the taxiway driver."
     )
     seed: int = Field(0, ge=0, description="Chooses the layout and the look.")
     seconds: float = Field(

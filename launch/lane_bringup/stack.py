@@ -16,6 +16,7 @@ from lane_core.camera_settings import CameraSettings
 from lane_core.camera_topics import HEALTH_TOPIC, camera_info_topic
 from lane_core.errors import LanewayError
 from lane_core.settings import Settings
+from lane_core.vehicle import VEHICLE_HELP, VehicleName
 
 PipelineName: TypeAlias = Literal["road", "taxi", "drive"]
 Driver: TypeAlias = Literal["lanes", "taxiway", "cnn"]
@@ -52,6 +53,7 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
     """One launch. Its fields are the launch file's arguments and the options of `laneway run`."""
 
     namespace: str = Field("", description="Put every node and relative topic under this name.")
+    vehicle: VehicleName | None = Field(None, description=VEHICLE_HELP)
     camera_topic: str = Field("camera/image_raw", description="The camera's images.")
     camera_info_topic: str = Field("", description="By default, camera_info beside the images.")
     odom_topic: str = Field("", description="The vehicle's nav_msgs/Odometry, if it is not on odom.")
@@ -74,7 +76,7 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
 
     def checked_programs(self) -> list[Program]:
         """What the launchers start: every value of the user's has reached a node, or this has raised."""
-        return with_merged_parameters(self.programs(), next(iter(self._users_files()), None))
+        return with_merged_parameters(self.programs(), next(iter(self._users_files()), None), self.vehicle)
 
     def node(
         self,

@@ -5,7 +5,11 @@ import pytest
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from lane_bringup.pipelines import Road, Vehicle
+from lane_bringup.simulators import Sim
 from lane_core.errors import LanewayError
+from lane_core.settings import with_dotted_values
+from steering_control.control.gate_node import GateNodeSettings
+from steering_control.control.supervisor import SupervisorSettings
 
 
 @pytest.fixture
@@ -86,3 +90,15 @@ def test_the_detector_beside_the_network_gets_its_camera(launched):
     detector = launched(text, driver="cnn")["lane_detector"]
     assert (detector["camera.height"], detector["camera.fov"]) == (0.2, 120)
     assert "model" not in detector
+
+
+@pytest.mark.parametrize(
+    ("preset", "arguments"), [("vehicle: scale_car", {}), ("vehicle: cart", {"vehicle": "scale_car"})]
+)
+def test_a_preset_beats_the_packaged_files_and_yields_to_the_users(launched, preset, arguments):
+    text = f"/**/steering: {{ros__parameters: {{{preset}, limits.steering_angle: 0.3}}}}"
+    nodes = launched(text, Sim, **arguments)
+    assert {node["vehicle"] for node in nodes.values()} == {"scale_car"}
+    for name, kind in ("steering", SupervisorSettings), ("gate", GateNodeSettings):
+        limits = with_dotted_values(kind(), nodes[name]).limits
+        assert (limits.speed, limits.steering_angle) == (2, 0.3)

@@ -33,6 +33,8 @@ class GazeboNode(WorldNode[GazeboSettings]):
     settings_type = GazeboSettings
 
     def configure(self, settings: GazeboSettings) -> None:
+        if settings.vehicle != "car":
+            raise LanewayError(f"Gazebo has no {settings.vehicle}: drive it in the sim launch")
         if settings.traffic != "none" and not settings.own_bridge:
             raise LanewayError("ros_gz_bridge cannot move the traffic: use bridge:=laneway, or traffic:=none")
         self._gazebo = Gazebo.find()

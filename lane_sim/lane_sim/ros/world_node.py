@@ -22,13 +22,14 @@ from lane_msgs.msg import LaneState
 from lane_sim.drive_report import MOVING_SPEED, DriveReport
 from lane_sim.roads.traffic_truth import least_gap, true_objects
 from lane_sim.ros.publishers import camera_frame
-from lane_sim.scenarios import ScenarioSettings, make_scenario, traffic_time
+from lane_sim.scenarios import traffic_time
+from lane_sim.vehicle_scenarios import VehicleScenarioSettings, vehicle_scenario
 
 HELD_UP_WITHIN_M = 16.0
 """From the rear axle. A stop this near behind a road user is no failure."""
 
 
-class WorldNodeSettings(ScenarioSettings):
+class WorldNodeSettings(VehicleScenarioSettings):
     seconds: float = Field(
         0.0, ge=0, le=86_400, description="End and report after driving this long; 0: never"
     )
@@ -47,7 +48,7 @@ class WorldNode(ManagedNode[W]):
             if Path(settings.report).exists():
                 raise LanewayError(f"{settings.report} already exists: choose another name for the report")
             Path(settings.report).parent.mkdir(parents=True, exist_ok=True)
-        self.scenario = make_scenario(settings)
+        self.scenario = vehicle_scenario(settings)
         self._report = DriveReport(settings.seconds, self.scenario.tolerance)
         self._offset = self._speed = 0.0
         self._gap = self._moved_at = math.inf
@@ -82,7 +83,7 @@ class WorldNode(ManagedNode[W]):
         self._offset, self._speed = state.lateral_offset, odometry.twist.twist.linear.x
         if self._speed >= MOVING_SPEED:
             self._moved_at = min(self._moved_at, stamp)
-        self._gap = least_gap(self.scenario.traffic, self.traffic_time(stamp), self.pose)
+        self._gap = least_gap(self.scenario.traffic, self.traffic_time(stamp), self.pose, self.settings)
         if self.settings.seconds:
             held_up = self._speed < MOVING_SPEED and self._is_held_up(stamp)
             self._report.add(stamp, self._offset, self._speed, self._gap, held_up)

@@ -16,7 +16,10 @@ from lane_tools.options import Overwrite, option_groups
 @sim.command()
 @option_groups
 def record(
-    scene: Annotated[Literal["road", "taxiway"], typer.Argument(help="What to drive along.")],
+    scene: Annotated[
+        Literal["road", "taxiway", "tape"],
+        typer.Argument(help="What to drive along. tape is indoors, by a 1/10-scale car."),
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The bag, or the folder for the video.")],
     camera: InputCamera,
     format: Annotated[
@@ -42,8 +45,10 @@ def record(
     """Record a rendered drive with its truth."""
     from lane_sim.scenarios import TAXI_CAMERA
     from lane_sim.vehicle import CAR_CAMERA
+    from lane_sim.vehicle_scenarios import CAMERAS
     from lane_tools.batch import frames_text, with_progress
     from lane_tools.recording.drives import chosen_camera, odom_signals, road_frames, taxiway_frames
+    from lane_tools.recording.tape_laps import tape_frames
     from lane_tools.recording.writers import write_bag, write_video
 
     if not seconds * fps >= 1:
@@ -54,6 +59,8 @@ def record(
     if scene == "road":
         dashcam = chosen_camera(camera, size, CAR_CAMERA)
         frames = road_frames(dashcam, seed, count, fps, weather, manoeuvre, traffic)
+    elif scene == "tape":
+        frames = tape_frames(chosen_camera(camera, size, CAMERAS["scale_car"]), seed, count, fps)
     else:
         frames = taxiway_frames(chosen_camera(camera, size, TAXI_CAMERA), seed, count, fps, weather)
     frames = with_progress(frames, count, "rendering")
