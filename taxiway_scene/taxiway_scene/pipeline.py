@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, get_args
 
 import cv2
 
@@ -18,6 +18,7 @@ from lane_core.motion.estimate import MOTION_TOPICS
 from lane_core.motion.estimator import MotionEstimator
 from lane_core.pipeline import Frame, Pipeline
 from taxiway_scene.detection import detect
+from taxiway_scene.local_map.forks import Branch
 from taxiway_scene.local_map.local_map import LocalMap
 from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.scene import CALIBRATION_TOPIC, SCENE_TOPIC, STATE_TOPIC, TaxiwayScene
@@ -43,7 +44,19 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         self._mask = read_image(Path(self.settings.mask).expanduser()) if self.settings.mask else None
         self._view: TopView | None = None
         self._kept: Array | None = None
+        self._branch: Branch = "straight"
         self.reset()
+
+    @property
+    def branch(self) -> Branch:
+        """The way to take at every fork. A change between frames counts until the vehicle is there."""
+        return self._branch
+
+    @branch.setter
+    def branch(self, branch: Branch) -> None:
+        if branch not in get_args(Branch):
+            raise LanewayError(f"there is no branch {branch!r}; there are {', '.join(get_args(Branch))}")
+        self._branch = branch
 
     def reset(self) -> None:
         super().reset()
@@ -60,7 +73,7 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         calibrator, calibration, doubt = self._calibrator, Calibration(), SURVEYED_MOUNT
         if calibrator:
             calibration, doubt = calibrator.calibration, calibrator.doubt
-        scene = self._map.update(found, view.camera, doubt, movement.motion, elapsed)
+        scene = self._map.update(found, view.camera, doubt, movement.motion, elapsed, self.branch)
         if calibrator:
             calibrator.update(self._map.mount_sample, movement.direction_of_travel, movement.motion, elapsed)
         self._latest = replace(scene, movement=movement, calibration=calibration, camera=view.camera)

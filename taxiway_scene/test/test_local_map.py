@@ -46,7 +46,7 @@ class Taxi:
     def __init__(self, knows_motion=True):
         self.map, self.pose, self.knows_motion = LocalMap(max_offset=6), None, knows_motion
 
-    def see(self, pose, lines, bars=(), beacons=(), camera_yaw=0.0, confidence=0.9):
+    def see(self, pose, lines, bars=(), beacons=(), camera_yaw=0.0, confidence=0.9, branch="straight"):
         last, self.pose = self.pose or pose, pose
         speed, yaw_rate = math.dist(pose[:2], last[:2]) / PERIOD, (pose.yaw - last.yaw) / PERIOD
         looking = pose._replace(yaw=pose.yaw + camera_yaw)
@@ -59,7 +59,7 @@ class Taxi:
             np.full(len(feet), confidence),
         )
         motion = Motion(self.knows_motion, speed, yaw_rate)
-        return self.map.update(found, A380_FIN_CAMERA, CALIBRATED, motion, PERIOD)
+        return self.map.update(found, A380_FIN_CAMERA, CALIBRATED, motion, PERIOD, branch)
 
 
 def poses_along(route, metres, offset=0.0):
@@ -104,6 +104,64 @@ def test_at_a_fork_the_state_is_of_the_line_that_the_vehicle_takes(turns_off):
         assert scene.state.valid and abs(scene.state.lateral_offset) < 0.3
         ids.append(scene.followed_line)
     assert len(set(ids)) == 1 + turns_off
+
+
+def steered(taxi, lines, branch, metres, start=20.0):
+    """The scenes of a vehicle that pursues the path, and lags. `branch` gives the request at each x."""
+    pose, curvature, scenes = Pose(start, 0.3, 0), 0.0, []
+    for _ in range(round(metres / (SPEED * PERIOD))):
+        scenes.append(taxi.see(pose, lines, branch=branch(pose.x)))
+        assert scenes[-1].state.valid
+        target = scenes[-1].path[10]
+        curvature += 0.3 * (2 * target[1] / (target @ target) - curvature)
+        step = Motion(True, SPEED, SPEED * curvature).travel(PERIOD)
+        pose = Pose(*pose.to_world(np.array(step[:2])), pose.yaw + step.yaw)
+    return scenes
+
+
+LEFT, RIGHT = (bend(50, radius, math.pi / 2)[9:] for radius in (30, -30))
+"""As they are traced: from where their paint has parted from the trunk's."""
+LEFT_TURN = np.vstack([line((-20, 0), (49, 0)), bend(50, 30, math.pi / 2)])
+
+
+@pytest.mark.parametrize(
+    ("lines", "branch", "side"),
+    [
+        ([STRAIGHT, LEFT, RIGHT], "left", 1),
+        ([STRAIGHT, LEFT, RIGHT], "right", -1),
+        ([STRAIGHT, LEFT, RIGHT], "straight", 0),
+        ([STRAIGHT, LEFT], "right", 0),
+        ([LEFT_TURN, STRAIGHT[75:]], "straight", 0),
+        ([LEFT_TURN, RIGHT], "right", -1),
+    ],
+)
+def test_the_branch_that_was_asked_for_is_taken_and_held_under_the_nose(lines, branch, side):
+    taxi = Taxi()
+    scenes = steered(taxi, lines, lambda x: branch, metres=50)
+    assert taxi.pose.y == pytest.approx(6 * side, abs=1)
+    assert len({scene.followed_line for scene in scenes[4:]}) == 1
+
+
+@pytest.mark.parametrize(("asked_at", "side"), [(44, 1), (58, 0)])
+def test_a_request_counts_until_the_vehicle_is_at_the_fork(asked_at, side):
+    taxi = Taxi()
+    steered(taxi, [STRAIGHT, LEFT], lambda x: "left" if x > asked_at else "straight", metres=50)
+    assert taxi.pose.y == pytest.approx(6 * side, abs=1)
+
+
+def test_a_branch_leads_on_along_the_line_into_which_it_merges():
+    taxi, across = Taxi(), line((80, -60), (80, 150))
+    steered(taxi, [STRAIGHT, LEFT[:-9], across], lambda x: "left", metres=80, start=28)
+    assert taxi.pose.x == pytest.approx(80, abs=0.3) and taxi.pose.y > 35
+
+
+def test_a_holding_position_that_is_seen_to_jitter_has_a_steady_distance():
+    taxi, errors = Taxi(), []
+    for step, pose in enumerate(poses_along(route_of((200, 0)), 30)):
+        x = 50 + 0.5 * (-1) ** step
+        (found,) = taxi.see(pose, [STRAIGHT], [line((x, -11), (x, 11))]).holding_positions
+        errors.append(found.distance - (50 - pose.x))
+    assert np.abs(errors[3:]).max() < 0.15
 
 
 def test_a_lost_line_ages_and_is_not_swapped_for_its_neighbour():

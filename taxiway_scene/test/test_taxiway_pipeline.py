@@ -156,6 +156,13 @@ def test_scribbles_before_any_camera_give_finite_results_or_a_clear_error(size, 
         json.dumps(scene.record(), default=np.ndarray.tolist, allow_nan=False)
 
 
+def test_an_unknown_branch_is_refused():
+    pipeline = TaxiwayPipeline()
+    with pytest.raises(LanewayError, match="left, straight, right"):
+        pipeline.branch = "port"
+    assert pipeline.branch == "straight"
+
+
 def test_a_missing_camera_says_what_to_set():
     with pytest.raises(LanewayError, match="--fov, --height and --pitch"):
         TaxiwayPipeline().process(Frame(np.zeros((480, 640, 3), np.uint8)))

@@ -18,7 +18,7 @@ FIT_TOLERANCE_PX, FIT_TOLERANCE_M = 0.2, 0.008
 BREADTH_TOLERANCE_SHARE, BREADTH_TOLERANCE_PX, NEAR_SCALE_RATIO = 0.12, 0.5, 6
 LEAST_VARIANCE = 0.03
 AGREEMENT_SIGMAS = 3.0
-TIGHTEST_RADIUS_M = 8.0
+TIGHTEST_RADIUS_M, STRAIGHT_CURVATURE = 8.0, 1 / 300
 
 
 class Arc(NamedTuple):
@@ -33,6 +33,12 @@ class Arc(NamedTuple):
     """How many of them, from the first."""
     covariance: Array
     """Of the terms of a parabola in the distance from the first sample."""
+
+    @property
+    def is_long_straight(self) -> bool:
+        """For further than it is carried back, so that neither a bend nor a fork's paint skews it much."""
+        length, lead = self.line.stations[self.fitted - 1], math.hypot(*self.line.ground[0])
+        return bool(abs(self.curvature) < STRAIGHT_CURVATURE and length > lead)
 
     def at(self, stations: Array, leftward: Array | float = 0.0) -> Array:
         """Ground points, as complex numbers."""

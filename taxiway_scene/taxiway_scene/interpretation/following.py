@@ -1,7 +1,7 @@
 """The lines that the vehicle could be following, and what is measured along the one that it does."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from lane_core.arrays import Points
 from lane_core.polylines import arc_lengths
 from taxiway_scene.interpretation.arcs import FEWEST_POINTS, SHORTEST_WINDOW_M, Arc, nearest_arc
 from taxiway_scene.interpretation.holding import REACH_M
+from taxiway_scene.interpretation.junctions import carried_on, with_stem
+from taxiway_scene.interpretation.sighting import REACH_IN_VIEW_M
 from taxiway_scene.tracing.traces import Trace, locate
 
 # The line that costs least is followed. Its cost is its lateral offset in metres, plus these.
@@ -19,8 +21,6 @@ LEAD_COST = 0.1  # For each metre to where the line comes into view.
 SHORTNESS_COST_M2 = 10.0  # Divided by the line's length.
 BRANCH_COST_M = 1.5  # Keeps the vehicle straight on at a fork.
 WHITE_COST_M = 2.0
-# A line is a branch if it starts this near another, and this far along it.
-BRANCH_GAP_M, SHORTEST_STEM_M = 0.8, 1.0
 # A line may come into view this far away, in metres or camera heights: a nose hides the ground.
 HIDDEN_M, HIDDEN_HEIGHTS = 25.0, 5.0
 LEAST_LENGTH_PER_LEAD = 0.4
@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
     number: int
     """Its index among the lines."""
     line: Trace
-    """Starting nearest the vehicle and leading away from it."""
+    """Starting nearest the vehicle and leading away from it. A branch begins with its stem."""
     arc: Arc
     handicap: float
     """The part of its cost that does not depend on the vehicle's place."""
@@ -44,7 +44,7 @@ class Candidate(NamedTuple):
     @property
     def comes_in_askew(self) -> bool:
         """If so, and it seems to pass well beside the vehicle, it bends out of sight."""
-        lead = math.hypot(*self.line.ground[0])
+        lead = _lead(self.line)
         first_stretch = self.line.tangents[: max(int(self.line.stations.searchsorted(lead)), 1)]
         return bool(lead * np.abs(first_stretch[:, 1]).max() > UNSEEN_SWING_M)
 
@@ -57,13 +57,22 @@ def find_candidates(groups: Mapping[str, list[Trace]], usual_breadth: float) -> 
     """Those that come into view near enough, the cheapest first. `groups` are keyed by colour."""
     lines = [line for group in groups.values() for line in group]
     colors = [color for color, group in groups.items() for _ in group]
-    leading = {index: line for index, whole in enumerate(lines) if (line := _leading_away(whole))}
-    candidates = []
-    for index, line in leading.items():
-        handicap = LEAD_COST * math.hypot(*line.ground[0]) + SHORTNESS_COST_M2 / line.length
-        handicap += BRANCH_COST_M * _is_branch(line, leading.values())
-        handicap += WHITE_COST_M * (colors[index] == "white")
-        candidates.append(Candidate(index, line, nearest_arc(line, usual_breadth), handicap))
+    if not lines:
+        return []
+    farthest_lead = max(HIDDEN_M, HIDDEN_HEIGHTS * lines[0].view.camera.mount.height)
+    leading = [(index, line) for index, whole in enumerate(lines) if (line := _leading_away(whole))]
+    candidates: list[Candidate] = []
+    for index, line in sorted(leading, key=lambda pair: _lead(pair[1])):
+        trunks = [c.line for c in candidates if _lead(line) < _lead(c.line) + REACH_IN_VIEW_M]
+        branch = with_stem(line, trunks) if line.length > SHORTEST_WINDOW_M else None
+        line = branch or line
+        if _lead(line) > farthest_lead:
+            continue
+        line = carried_on(line, [o for i, o in enumerate(lines) if i != index and colors[i] == colors[index]])
+        if line.length > max(SHORTEST_WINDOW_M, LEAST_LENGTH_PER_LEAD * _lead(line)):
+            handicap = LEAD_COST * _lead(line) + SHORTNESS_COST_M2 / line.length
+            handicap += BRANCH_COST_M * bool(branch) + WHITE_COST_M * (colors[index] == "white")
+            candidates.append(Candidate(index, line, nearest_arc(line, usual_breadth), handicap))
     return sorted(candidates, key=lambda candidate: candidate.cost)
 
 
@@ -96,20 +105,14 @@ def width_between(line: Trace, edges: list[Trace]) -> float:
     return sum(sides) if sum(sides) < WIDEST_TAXIWAY_M else 0.0
 
 
-def _is_branch(line: Trace, others: Iterable[Trace]) -> bool:
-    """Whether it starts on a line that comes from nearer the vehicle."""
-    places = (locate(line.ground[:1], other.ground) for other in others if other is not line)
-    return any(distance[0] < BRANCH_GAP_M and station[0] > SHORTEST_STEM_M for distance, station in places)
+def _lead(line: Trace) -> float:
+    """Metres to where it comes into view."""
+    return math.hypot(*line.ground[0])
 
 
 def _leading_away(line: Trace) -> Trace | None:
-    ranges = np.hypot(line.ground[:, 0], line.ground[:, 1])
-    start = int(ranges.argmin())
-    if ranges[start] > max(HIDDEN_M, HIDDEN_HEIGHTS * line.view.camera.mount.height):
-        return None
+    start = int(np.hypot(line.ground[:, 0], line.ground[:, 1]).argmin())
     way = 1 if line.tangents[start] @ line.ground[start] > 0 else -1
-    length = line.length - line.stations[start] if way > 0 else line.stations[start]
-    shortest = max(SHORTEST_WINDOW_M, LEAST_LENGTH_PER_LEAD * ranges[start])
-    if length < shortest or len(line.samples[start::way]) < FEWEST_POINTS:
+    if len(line.samples[start::way]) < FEWEST_POINTS:
         return None
-    return line[start::way]
+    return line if (start, way) == (0, 1) else line[start::way]

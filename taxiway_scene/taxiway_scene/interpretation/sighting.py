@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lane_core.arrays import Array
-from taxiway_scene.interpretation.arcs import Arc
+from taxiway_scene.interpretation.arcs import STRAIGHT_CURVATURE, Arc
 
-SPACING_M, BEHIND_M, LEAST_SEEN_M = 0.5, 3.0, 10.0
-"""It reaches as far into view as the hidden stretch is long, and at least LEAST_SEEN_M."""
-USUAL_STRAIGHT_M, USUAL_BEND_M, STRAIGHT_CURVATURE = 120.0, 40.0, 1 / 300
+SPACING_M, BEHIND_M = 0.5, 3.0
+REACH_IN_VIEW_M = 40.0
+"""Far enough to choose at a fork, and to slow for the turn."""
+USUAL_STRAIGHT_M, USUAL_BEND_M = 120.0, 40.0
 OTHER_CURVATURES = 1 / np.array([-20, -35, -60, -120, math.inf, 120, 60, 35, 20])
 BEFORE_STRAIGHT = np.array([1, 2, 3, 2, 0, 2, 3, 2, 1]) / 16
 BEFORE_BEND = np.array([1, 2, 3, 2, 64, 2, 3, 2, 1]) / 80
@@ -39,7 +40,7 @@ def sight(arc: Arc) -> Sighting:
     hidden = max(arc.station_of(0), 0.0)
     rest = arc.line.stations[arc.fitted - 1 :] - arc.line.stations[arc.fitted - 1]
     fitted_to = max(arc.station_of(arc.fitted - 1), hidden)
-    stations = np.arange(-BEHIND_M, min(hidden + max(hidden, LEAST_SEEN_M), fitted_to + rest[-1]), SPACING_M)
+    stations = np.arange(-BEHIND_M, min(hidden + REACH_IN_VIEW_M, fitted_to + rest[-1]), SPACING_M)
     first_seen = int(stations.searchsorted(hidden))
     leftward, variances = (
         np.zeros(len(stations)),

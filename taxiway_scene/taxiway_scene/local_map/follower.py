@@ -1,7 +1,6 @@
 """Which line is followed, when it is given up, and the vehicle's state on it."""
 
 import math
-from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,11 +9,13 @@ import numpy as np
 from lane_core.arrays import Points
 from lane_core.camera import Mount
 from lane_core.lane_state import LaneState
+from lane_core.matching import cheapest_pairs
 from lane_core.motion.calibration import MountDoubt
 from taxiway_scene.detection import Detections
 from taxiway_scene.interpretation.arcs import typical_breadth
 from taxiway_scene.interpretation.following import Candidate, find_candidates, place_cost, width_between
 from taxiway_scene.interpretation.sighting import SPACING_M, sight
+from taxiway_scene.local_map.forks import Branch, find_fork
 from taxiway_scene.local_map.line_track import LineTrack
 from taxiway_scene.local_map.travel import Travel
 from taxiway_scene.scene import NO_LINE, NO_PATH
@@ -26,8 +27,11 @@ FORGOTTEN_S, SAME_PLACE_M = 2.0, 1.0
 """Until a lost line is forgotten, only one that runs about where it did may take its place."""
 RIVAL_MARGIN_M, RIVAL_S = 1.0, 1.0
 """Another line takes over once it has cost this much less for this long."""
-MOST_BRANCHES, PARTED_M, BRANCH_MARGIN_M = 2, 0.2, 0.5
-"""Branches are kept too. One takes over once it has parted from the line, and costs this much less."""
+MOST_BRANCHES = 3
+UNDECIDED_M, LEFT_BEHIND_M = 0.2, 4.0
+"""While a branch is this near the line beside the vehicle, either may be chosen. This far, it is dropped."""
+TURNED_OFF_M, TURNED_OFF_UNASKED_M = 0.5, 2.0
+"""A branch that costs this much less has been taken. Steering lags, so a turn that was asked for is held."""
 BREADTH_MEMORY_S = 4.0
 MISMATCH_COST_M = 3.0
 VAGUEST_OFFSET_M = 1.5
@@ -58,12 +62,14 @@ class Follower:
         self.lead = 0.0
         """Metres to where the line last came into view."""
 
-    def update(self, found: Detections, travel: Travel, mount: Mount, doubt: MountDoubt) -> Followed:
+    def update(
+        self, found: Detections, travel: Travel, mount: Mount, doubt: MountDoubt, asked: Branch
+    ) -> Followed:
         self._move(travel)
         candidates = find_candidates(found.lines, self._breadth if self._track else math.inf)
         earlier = self._track
-        chosen = self._continue(earlier, candidates, travel) if earlier else None
-        if chosen is None and not (earlier and _is_fresh(earlier)):
+        chosen = self._continue(earlier, candidates, travel, asked) if earlier else None
+        if chosen is None and not (self._track and _is_fresh(self._track)):
             chosen, problem = self._start(candidates)
             if chosen is None:
                 return Followed(LaneState(age=earlier.age if earlier else 0.0, problem=problem))
@@ -95,44 +101,49 @@ class Follower:
         if self._track and (self._track.is_passed or self._track.age > FORGOTTEN_S):
             self._track = None
 
-    def _continue(self, track: LineTrack, candidates: list[Candidate], travel: Travel) -> Candidate | None:
+    def _continue(
+        self, track: LineTrack, candidates: list[Candidate], travel: Travel, asked: Branch
+    ) -> Candidate | None:
         """Corrects the followed line and its branches, and returns the line that is followed then."""
-        chosen = _best_match(track, candidates)
-        on_branches = self._match_branches(track, [c for c in candidates if c is not chosen], travel)
-        if chosen:
-            track.correct(sight(chosen.arc), travel)
-        state = track.state()
-        for branch, candidate in on_branches:
-            if branch.was_seen_here and _has_turned_off(state, branch.state()):
-                self._track, self._branches, self._rival_for = branch, [track], 0.0
-                return candidate
-        if chosen:
-            own_cost = chosen.handicap + place_cost(
-                state.lateral_offset, state.heading_error, state.curvature
+        matches = _match([track, *self._branches], candidates)
+        others = [c for c in candidates if c.number not in {match.number for match in matches.values()}]
+        for other in others:
+            forks_off = track.mismatch(other.line.ground) < math.inf and find_fork(
+                track.points, other.line.ground
             )
-            has_rival = candidates[0] is not chosen and candidates[0].cost < own_cost - RIVAL_MARGIN_M
+            if forks_off and len(self._branches) < MOST_BRANCHES:
+                self._branches.append(track.branched())
+                matches[self._branches[-1]] = other
+        for way, candidate in matches.items():
+            way.correct(sight(candidate.arc), travel)
+        self._track = self._choose(track, asked)
+        if chosen := matches.get(self._track):
+            state = self._track.state()
+            cost = chosen.handicap + place_cost(state.lateral_offset, state.heading_error, state.curvature)
+            is_on_a_way = any(match is candidates[0] for match in matches.values())
+            has_rival = not is_on_a_way and candidates[0].cost < cost - RIVAL_MARGIN_M
             self._rival_for = self._rival_for + travel.seconds if has_rival else 0.0
         return chosen
 
-    def _match_branches(
-        self, trunk: LineTrack, others: list[Candidate], travel: Travel
-    ) -> list[tuple[LineTrack, Candidate]]:
-        """A line that leaves the trunk in view becomes a branch, which shares the trunk's past."""
-        pairs = []
-        for branch in self._branches:
-            if candidate := _best_match(branch, others):
-                pairs.append((branch, candidate))
-                others = [other for other in others if other is not candidate]
-        if (
-            travel.is_known
-            and len(self._branches) < MOST_BRANCHES
-            and (candidate := _best_match(trunk, others))
-        ):
-            self._branches.append(deepcopy(trunk))
-            pairs.append((self._branches[-1], candidate))
-        for branch, candidate in pairs:
-            branch.correct(sight(candidate.arc), travel)
-        return pairs
+    def _choose(self, track: LineTrack, asked: Branch) -> LineTrack:
+        """The way that was asked for until the vehicle is at the fork, and then the one that it takes."""
+        branches, self._branches = self._branches, []
+        for branch in branches:
+            own, other = track.state(), branch.state()
+            apart = abs(own.lateral_offset - other.lateral_offset)
+            fork = find_fork(track.points, branch.points)
+            if apart > UNDECIDED_M:
+                margin = TURNED_OFF_M if asked == "straight" else TURNED_OFF_UNASKED_M
+                is_better = branch.was_seen_here and _standing_cost(other) < _standing_cost(own) - margin
+            elif fork and _is_fresh(track):
+                is_better = branch.lifetime > BLADE_S and fork.favours_other(asked)
+            else:
+                is_better = track.age > 0
+            if is_better and branch.age == 0:
+                track, branch = branch, track
+            if fork and apart < LEFT_BEHIND_M:
+                self._branches.append(branch)
+        return track
 
     def _start(self, candidates: list[Candidate]) -> tuple[Candidate | None, str]:
         """Takes up the cheapest line that runs near the vehicle, or says why not."""
@@ -153,21 +164,17 @@ class Follower:
         return abs(state.lateral_offset) < self._max_offset and abs(state.heading_error) < WIDEST_HEADING_RAD
 
 
-def _best_match(track: LineTrack, candidates: list[Candidate]) -> Candidate | None:
+def _match(tracks: list[LineTrack], candidates: list[Candidate]) -> dict[LineTrack, Candidate]:
     costs = [
-        candidate.cost + MISMATCH_COST_M * track.mismatch(candidate.line.ground) for candidate in candidates
+        [candidate.cost + MISMATCH_COST_M * track.mismatch(candidate.line.ground) for candidate in candidates]
+        for track in tracks
     ]
-    return candidates[int(np.argmin(costs))] if min(costs, default=math.inf) < math.inf else None
+    pairs = cheapest_pairs(np.array(costs), math.inf)
+    return {tracks[row]: candidates[column] for row, column in pairs.items()}
 
 
-def _has_turned_off(trunk: LaneState, branch: LaneState) -> bool:
-    on_trunk, on_branch = (
-        place_cost(state.lateral_offset, state.heading_error, 0.0) for state in (trunk, branch)
-    )
-    return (
-        abs(trunk.lateral_offset - branch.lateral_offset) > PARTED_M
-        and on_branch < on_trunk - BRANCH_MARGIN_M
-    )
+def _standing_cost(state: LaneState) -> float:
+    return place_cost(state.lateral_offset, state.heading_error, 0.0)
 
 
 def _is_fresh(track: LineTrack) -> bool:

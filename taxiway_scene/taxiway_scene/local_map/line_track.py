@@ -7,12 +7,14 @@ A point that was once seen is never moved by a guess.
 
 import cmath
 import math
+from copy import deepcopy
 
 import numpy as np
 
 from lane_core.arrays import Array, Points
 from lane_core.lane_state import LaneState
 from taxiway_scene.interpretation.sighting import BEHIND_M, SPACING_M, Sighting
+from taxiway_scene.local_map.forks import PARTED_M
 from taxiway_scene.local_map.travel import Travel
 from taxiway_scene.tracing.traces import locate
 
@@ -26,6 +28,8 @@ GATE_M, GATE_PER_RANGE, GATE_STDDEVS = 0.25, 0.015, 3.0
 # Neighbouring points err alike, so the stretch in view counts as a few points with this much error.
 INDEPENDENT_POINTS, ALIGNMENT_M, ALIGNMENT_PER_RANGE = 4, 0.01, 0.002
 FEWEST_SHARED = 3
+NEAR_STRETCH_M = 10.0
+"""A line is known by its first stretch in view: this long, or as long as the hidden one."""
 VAGUEST_TURN_RAD = math.radians(2)
 STATE_REACH = 5
 """The state is fitted to this many points on each side of the vehicle."""
@@ -37,7 +41,14 @@ class LineTrack:
         self._seen = np.arange(len(self._points)) >= sighting.first_seen
         self._slack = np.zeros(3)
         """The standard deviations of the vehicle's move since the last sighting."""
-        self.age = 0.0
+        self.age = self.lifetime = 0.0
+        """Seconds since it was last seen, and since it was first seen."""
+
+    def branched(self) -> "LineTrack":
+        """A new line that shares this one's past."""
+        branch = deepcopy(self)
+        branch.lifetime = 0.0
+        return branch
 
     @property
     def is_passed(self) -> bool:
@@ -50,6 +61,10 @@ class LineTrack:
         return bool(self._seen[self._beside] and self._slack[2] < VAGUEST_TURN_RAD)
 
     @property
+    def points(self) -> Points:
+        return _as_points(self._points)
+
+    @property
     def _beside(self) -> int:
         return int(np.abs(self._points).argmin())
 
@@ -60,16 +75,23 @@ class LineTrack:
         self._slack += travel.stddevs
         self._seen &= travel.is_known
         self.age += travel.seconds
+        self.lifetime += travel.seconds
         self._keep(slice(max(self._beside - round(BEHIND_M / SPACING_M), 0), None))
 
     def mismatch(self, line: Points) -> float:
-        """Its mean distance from a line in view, in gates; infinite unless their nearer parts agree."""
-        distances, stations = locate(_as_points(self._points), line)
+        """Its distance from a line in view, in gates, and one more if they part further on.
+
+        It is infinite unless their nearest parts agree.
+        """
+        distances, stations = locate(self.points, line)
         shared = (stations > 0) & (stations < stations.max())
         if np.count_nonzero(shared) < FEWEST_SHARED:
             return math.inf
         shares = distances[shared] / self._gates()[shared]
-        return float(shares.mean()) if shares[: len(shares) // 2].mean() < 1 else math.inf
+        near = shares[: _near_count(math.hypot(*line[0]))]
+        if near[: len(near) // 2].mean() >= 1:
+            return math.inf
+        return float(near.mean() + (distances[shared].max() > PARTED_M))
 
     def correct(self, sighting: Sighting, travel: Travel) -> None:
         shift = self._align(sighting)
@@ -136,7 +158,8 @@ class LineTrack:
         Returns the sideways shift.
         """
         misses, places = _misses(self._points, sighting.points)
-        shared = (places >= sighting.first_seen) & (places < len(sighting.points) - 1)
+        first, count = sighting.first_seen, _near_count(SPACING_M * sighting.first_seen - BEHIND_M)
+        shared = (places >= first) & (places < min(first + count, len(sighting.points) - 1))
         shared &= np.abs(misses) < self._gates()
         if np.count_nonzero(shared) < FEWEST_SHARED:
             return 0.0
@@ -163,6 +186,10 @@ class LineTrack:
         self._points = np.append(self._points, sighting.points[start:])
         self._variances = np.vstack([self._variances, sighting.variances[start:]])
         self._seen = np.append(self._seen, np.arange(start, len(sighting.points)) >= sighting.first_seen)
+
+
+def _near_count(lead: float) -> int:
+    return round(max(lead, NEAR_STRETCH_M) / SPACING_M)
 
 
 def _misses(points: Array, line: Array) -> tuple[Array, Array]:

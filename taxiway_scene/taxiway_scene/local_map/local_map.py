@@ -10,19 +10,22 @@ from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
 from lane_core.motion.calibration import MountDoubt
 from lane_core.motion.estimate import Motion, MountSample
+from lane_core.motion.yaw_from_line import YawFromLine
 from taxiway_scene.detection import SURE_BEACON, Detections
 from taxiway_scene.interpretation.following import distance_to_bar
 from taxiway_scene.interpretation.identities import Identities
 from taxiway_scene.interpretation.pitch_check import PitchCheck
 from taxiway_scene.local_map.follower import Followed, Follower
+from taxiway_scene.local_map.forks import Branch
 from taxiway_scene.local_map.landmarks import Landmark, Landmarks
 from taxiway_scene.local_map.travel import Travel, TravelMeter
-from taxiway_scene.local_map.yaw_samples import YawSampler
 from taxiway_scene.scene import Beacon, HoldingPosition, Line, TaxiwayScene
 from taxiway_scene.tracing.traces import Trace
 
 MISSED_S = 0.5
 """A confirmed landmark that should be in view is still reported for this long."""
+MISSED_S_PER_SIGHTING, LONGEST_MISSED_S = 0.1, 3.0
+"""A holding position lasts the longer, the more often it was seen."""
 REMEMBERED_CONFIDENCE = 0.5
 """The share of its confidence that a landmark keeps in a frame that does not show it."""
 FADING_HEIGHTS, FADING_M = 1.0, 5.0
@@ -39,19 +42,25 @@ class LocalMap:
         self._bar_ids, self._beacon_ids = Identities(numbers), Identities(numbers)
         self._bars, self._beacons = Landmarks(), Landmarks()
         self._meter, self._follower, self._pitch_check = TravelMeter(), Follower(max_offset), PitchCheck()
-        self._yaw_sampler, self.mount_sample = YawSampler(), MountSample()
+        self._yaw, self.mount_sample = YawFromLine(), MountSample()
         self._followed_id, self._now, self._frames = 0, 0.0, 0
 
     def update(
-        self, found: Detections, camera: Camera, doubt: MountDoubt, motion: Motion, elapsed: float
+        self,
+        found: Detections,
+        camera: Camera,
+        doubt: MountDoubt,
+        motion: Motion,
+        elapsed: float,
+        branch: Branch = "straight",
     ) -> TaxiwayScene:
         self._now += elapsed
         self._frames += 1
-        travel = self._meter.step(motion, elapsed, doubt.yaw)
+        travel = self._meter.step(motion, elapsed, camera.mount, doubt.yaw)
         if travel.is_known:
             for identities in (self._line_ids, self._edge_ids, self._bar_ids, self._beacon_ids):
                 identities.move(travel.pose, elapsed)
-        followed = self._follow(found, travel, camera, doubt)
+        followed = self._follow(found, travel, camera, doubt, branch)
         held = (
             {followed.candidate.number: self._followed_id}
             if followed.candidate and not followed.is_new
@@ -72,12 +81,19 @@ class LocalMap:
             path=followed.path,
         )
 
-    def _follow(self, found: Detections, travel: Travel, camera: Camera, doubt: MountDoubt) -> Followed:
-        followed = self._follower.update(found, travel, camera.mount, doubt)
+    def _follow(
+        self, found: Detections, travel: Travel, camera: Camera, doubt: MountDoubt, branch: Branch
+    ) -> Followed:
+        followed = self._follower.update(found, travel, camera.mount, doubt, branch)
         if followed.candidate and doubt.pitch > TRUSTED_PITCH_RAD:
             self._pitch_check.update(followed.candidate.line, travel.seconds)
-        arc = followed.candidate.arc if followed.candidate and not followed.is_new else None
-        self.mount_sample = self._yaw_sampler.sample(arc, camera.mount, travel)
+        if followed.candidate and followed.candidate.arc.is_long_straight and not followed.is_new:
+            arc = followed.candidate.arc
+            step = travel.pose.x if travel.is_known else 0.0
+            self.mount_sample = MountSample(yaw=self._yaw.sample(arc.offset, arc.heading, camera.mount, step))
+        else:
+            self._yaw.forget()
+            self.mount_sample = MountSample()
         return followed
 
     def _describe(
@@ -124,7 +140,8 @@ class LocalMap:
         def lasts(bar: Landmark) -> bool:
             ahead = bar.points[:, 0].mean()
             is_under_the_nose = bar.is_confirmed and abs(bar.middle) < hidden
-            return ahead > -PASSED_M and (bar.unseen_for < MISSED_S or is_under_the_nose)
+            patience = min(max(MISSED_S_PER_SIGHTING * bar.sightings, MISSED_S), LONGEST_MISSED_S)
+            return ahead > -PASSED_M and (bar.unseen_for < patience or is_under_the_nose)
 
         lines = self._describe({"yellow": found.holding_positions}, self._bar_ids, {})
         seen = [Landmark(line.id, line.confidence, line.ground_points) for line in lines]

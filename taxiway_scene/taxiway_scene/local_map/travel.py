@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lane_core.arrays import Array
+from lane_core.camera import Mount
 from lane_core.motion.estimate import Motion
 from lane_core.pose import Pose
 
@@ -25,21 +26,38 @@ class Travel(NamedTuple):
     """In the frame of the vehicle as it was."""
     stddevs: Array
     """Of the pose."""
+    has_stood: bool = False
+    """Whether the vehicle stood still when its motion was last known."""
 
 
 class TravelMeter:
     def __init__(self) -> None:
         self._motion, self._age = Motion(), math.inf
+        self._yaw: float | None = None
 
-    def step(self, motion: Motion, elapsed: float, yaw_doubt: float) -> Travel:
+    def step(self, motion: Motion, elapsed: float, mount: Mount, yaw_doubt: float) -> Travel:
         """`yaw_doubt` is the standard deviation of the mount's yaw, which makes travel seem askew."""
         self._motion, self._age = (motion, 0.0) if motion.valid else (self._motion, self._age + elapsed)
+        correction, self._yaw = 0.0 if self._yaw is None else mount.yaw - self._yaw, mount.yaw
         if self._age > LONGEST_GAP_S:
-            return Travel(elapsed, False, Pose(), UNKNOWN_RATES * elapsed)
+            return Travel(
+                elapsed, False, Pose(), UNKNOWN_RATES * elapsed, self._motion.valid and not self._motion.speed
+            )
         last, speed = self._motion, abs(self._motion.speed)
         rates = (
             last.speed_stddev + SPEED_SHARE * speed + ACCELERATION_M_S2 * self._age,
             speed * (SLIP_RAD + yaw_doubt),
             last.yaw_rate_stddev + YAW_RATE_RAD_S + YAW_ACCELERATION_RAD_S2 * self._age,
         )
-        return Travel(elapsed, True, last.travel(elapsed), np.array(rates) * elapsed)
+        return Travel(
+            elapsed, True, _recalibrated(last.travel(elapsed), mount, correction), np.array(rates) * elapsed
+        )
+
+
+def _recalibrated(pose: Pose, mount: Mount, correction: float) -> Pose:
+    """A correction to the mount's yaw turns all that was seen about the camera."""
+    if not correction:
+        return pose
+    camera, turned = np.array([mount.x, mount.y]), pose._replace(yaw=pose.yaw - correction)
+    x, y = pose.to_world(camera) - turned.rotation @ camera
+    return Pose(x, y, turned.yaw)
