@@ -1,5 +1,6 @@
 """The paper's method on one frame: weight maps, particle filter, lines, beacons and edges."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from taxiway_scene.settings import TaxiwaySettings
 from taxiway_scene.tracing.edges import find_edges, pavement_edges
 from taxiway_scene.tracing.lines import colorless_lines, white_lines, yellow_lines
 from taxiway_scene.tracing.particle_filter import walk
+from taxiway_scene.tracing.seeding import seed
 from taxiway_scene.tracing.traces import Trace
 
 EDGE_STRIDE_PX = 9.0
@@ -31,14 +33,18 @@ class Detections(NamedTuple):
     beacon_confidences: Array
 
 
-def detect(strip: Image, view: TopView, settings: TaxiwaySettings) -> Detections:
+def detect(
+    strip: Image, view: TopView, settings: TaxiwaySettings, expected: Sequence[Points] = ()
+) -> Detections:
+    """`expected` are the lines that the map predicts, on the ground."""
     channels = split_channels(strip, view)
     if channels.is_monochrome:
-        return _detect_without_color(channels, view, settings)
+        return _detect_without_color(channels, view, settings, expected)
     feet, confidences = find_beacons(channels, view)
 
     marks = find_paint(channels, view, "yellow")
-    yellow = yellow_lines(walk(marks, view, settings.particles).tracks, marks, channels, view)
+    tracks = walk(marks, view, settings.particles, seeded=seed(marks, expected, view)).tracks
+    yellow = yellow_lines(tracks, marks, channels, view)
     guides, edge_markings, bars = classify(yellow, feet[confidences > SURE_BEACON], channels)
 
     white = []
@@ -54,9 +60,12 @@ def detect(strip: Image, view: TopView, settings: TaxiwaySettings) -> Detections
     )
 
 
-def _detect_without_color(channels: Channels, view: TopView, settings: TaxiwaySettings) -> Detections:
+def _detect_without_color(
+    channels: Channels, view: TopView, settings: TaxiwaySettings, expected: Sequence[Points]
+) -> Detections:
     """Paint is only bright then, and neither grass nor blue lights can be told."""
     marks, no_beacons = find_paint(channels, view, "white"), np.empty((0, 2))
-    lines = colorless_lines(walk(marks, view, settings.particles).tracks, marks, channels, view)
+    tracks = walk(marks, view, settings.particles, seeded=seed(marks, expected, view)).tracks
+    lines = colorless_lines(tracks, marks, channels, view)
     guides, edge_markings, bars = classify(lines, no_beacons, channels)
     return Detections({"unknown": guides}, {"unknown": edge_markings}, bars, no_beacons, np.empty(0))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, get_args
 
@@ -20,6 +21,8 @@ from lane_core.pipeline import Frame, Pipeline
 from taxiway_scene.detection import detect
 from taxiway_scene.local_map.forks import Branch
 from taxiway_scene.local_map.local_map import LocalMap
+from taxiway_scene.local_map.mark_odometer import MarkOdometer
+from taxiway_scene.local_map.riders import Riders
 from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.scene import CALIBRATION_TOPIC, SCENE_TOPIC, STATE_TOPIC, TaxiwayScene
 from taxiway_scene.settings import TaxiwaySettings
@@ -65,15 +68,20 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
 
     def forget_tracks(self) -> None:
         self._motion, self._map = MotionEstimator(), LocalMap(self.settings.max_offset)
+        self._mark_odometer, self._riders = MarkOdometer(), Riders()
 
     def step(self, frame: Frame, elapsed: float) -> TaxiwayScene:
         strip, view = self.look_down(frame.image, self._calibrated(frame.camera))
-        movement = self._motion.update(frame, view.camera, elapsed)
-        found = detect(strip, view, self.settings)
+        found = self._riders.remove(
+            detect(strip, view, self.settings, self._map.expected_lines(elapsed)), view
+        )
+        from_marks = partial(self._mark_odometer.update, found, view.camera, elapsed)
+        movement = self._motion.update(frame, view.camera, elapsed, second_opinion=from_marks)
         calibrator, calibration, doubt = self._calibrator, Calibration(), SURVEYED_MOUNT
         if calibrator:
             calibration, doubt = calibrator.calibration, calibrator.doubt
         scene = self._map.update(found, view.camera, doubt, movement.motion, elapsed, self.branch)
+        self._riders.learn(found, view, self._map.travel)
         if calibrator:
             calibrator.update(self._map.mount_sample, movement.direction_of_travel, movement.motion, elapsed)
         self._latest = replace(scene, movement=movement, calibration=calibration, camera=view.camera)

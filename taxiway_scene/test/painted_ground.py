@@ -10,12 +10,16 @@ from lane_sim.airfields.layout import Airfield, Marking, Pavement
 from lane_sim.airfields.scenery import airfield_world
 from lane_sim.rendering.renderer import Renderer
 from lane_sim.rendering.world import Look, stripe
+from taxiway_scene.detection import Detections
+from taxiway_scene.maps.ridges import BLUR_PX
+from taxiway_scene.maps.top_view import TopView
 from taxiway_scene.pipeline import TaxiwayPipeline
-from taxiway_scene.tracing.traces import locate
+from taxiway_scene.tracing.traces import Trace, locate
 
 COCKPIT = Camera.from_fov((960, 540), fov_deg=90, height=1.7, pitch_deg=4)
 LOOK = Look(blur=0.5, noise=1.5)
 ORIGIN = Pose()
+VIEW = TopView(A380_FIN_CAMERA)
 
 
 def line(*corners):
@@ -45,6 +49,26 @@ def frame_of(world, camera=A380_FIN_CAMERA, pose=ORIGIN, look=LOOK, stamp=0.0):
 
 def scene_of(world, camera=A380_FIN_CAMERA, pose=ORIGIN, look=LOOK):
     return TaxiwayPipeline().process(frame_of(world, camera, pose, look))
+
+
+def traces_of(lines, pose):
+    traces = []
+    for points in lines:
+        ground = pose.to_vehicle(resample(points, 0.5))
+        ground = ground[A380_FIN_CAMERA.sees(A380_FIN_CAMERA.to_image(ground)) & (np.hypot(*ground.T) < 90)]
+        if len(ground) > 8:
+            samples = np.column_stack([VIEW.pixels(ground), np.ones((len(ground), 4))])
+            samples[:, 2] = np.hypot(0.3 * Trace(samples, VIEW).scales, BLUR_PX)
+            traces.append(Trace(samples, VIEW))
+    return traces
+
+
+def seen_from(pose, lines, bars=(), beacons=(), confidence=0.9):
+    """Exact detections, with the lines cut to what the A380's fin camera sees."""
+    feet = pose.to_vehicle(np.reshape(beacons, (-1, 2)))
+    return Detections(
+        {"yellow": traces_of(lines, pose)}, {}, traces_of(bars, pose), feet, np.full(len(feet), confidence)
+    )
 
 
 def covered(found, truth, metres=0.5):

@@ -4,21 +4,15 @@ import math
 
 import numpy as np
 import pytest
-from painted_ground import bend, line
+from painted_ground import bend, line, seen_from
 
 from lane_core.camera import A380_FIN_CAMERA
 from lane_core.motion.calibration import MountDoubt
 from lane_core.motion.estimate import Motion
-from lane_core.polylines import resample
 from lane_core.pose import Pose
 from lane_sim.roads.layout import STATION_SPACING_M, CentreLine
-from taxiway_scene.detection import Detections
 from taxiway_scene.local_map.local_map import LocalMap
-from taxiway_scene.maps.ridges import BLUR_PX
-from taxiway_scene.maps.top_view import TopView
-from taxiway_scene.tracing.traces import Trace
 
-VIEW = TopView(A380_FIN_CAMERA)
 CALIBRATED = MountDoubt(math.radians(0.15), math.radians(0.15))
 SPEED, PERIOD = 8.0, 0.1
 STRAIGHT = line((-20, 0), (300, 0))
@@ -30,18 +24,6 @@ def route_of(*stretches):
     return CentreLine.from_curvature(np.concatenate(pieces))
 
 
-def traces_of(lines, pose):
-    traces = []
-    for points in lines:
-        ground = pose.to_vehicle(resample(points, 0.5))
-        ground = ground[A380_FIN_CAMERA.sees(A380_FIN_CAMERA.to_image(ground)) & (np.hypot(*ground.T) < 90)]
-        if len(ground) > 8:
-            samples = np.column_stack([VIEW.pixels(ground), np.ones((len(ground), 4))])
-            samples[:, 2] = np.hypot(0.3 * Trace(samples, VIEW).scales, BLUR_PX)
-            traces.append(Trace(samples, VIEW))
-    return traces
-
-
 class Taxi:
     def __init__(self, knows_motion=True):
         self.map, self.pose, self.knows_motion = LocalMap(max_offset=6), None, knows_motion
@@ -50,14 +32,7 @@ class Taxi:
         last, self.pose = self.pose or pose, pose
         speed, yaw_rate = math.dist(pose[:2], last[:2]) / PERIOD, (pose.yaw - last.yaw) / PERIOD
         looking = pose._replace(yaw=pose.yaw + camera_yaw)
-        feet = looking.to_vehicle(np.reshape(beacons, (-1, 2)))
-        found = Detections(
-            {"yellow": traces_of(lines, looking)},
-            {},
-            traces_of(bars, looking),
-            feet,
-            np.full(len(feet), confidence),
-        )
+        found = seen_from(looking, lines, bars, beacons, confidence)
         motion = Motion(self.knows_motion, speed, yaw_rate)
         return self.map.update(found, A380_FIN_CAMERA, CALIBRATED, motion, PERIOD, branch)
 

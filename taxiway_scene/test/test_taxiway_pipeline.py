@@ -65,6 +65,15 @@ def test_the_state_outlasts_a_propeller_blade_but_not_a_covered_camera():
     assert not pipeline.process(replace(frame, image=dark, stamp=0.27)).state.valid
 
 
+def test_paint_that_fades_is_still_found_where_the_map_expects_it():
+    fresh = frame_of(world_of(AHEAD), COCKPIT).image
+    faded = Frame(cv2.addWeighted(fresh, 0.045, np.full_like(fresh, 100), 0.955, 0), 0.1, camera=COCKPIT)
+    assert not TaxiwayPipeline().process(faded).lines
+    pipeline = TaxiwayPipeline()
+    pipeline.process(Frame(fresh, camera=COCKPIT))
+    assert pipeline.process(faded).lines
+
+
 def test_a_taxi_gives_its_motion_and_path():
     pipeline, renderer = TaxiwayPipeline(), Renderer(COCKPIT, LOOK)
     for step in range(3):

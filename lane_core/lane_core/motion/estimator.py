@@ -1,7 +1,7 @@
 """Gives each frame its motion."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import median
 from typing import TYPE_CHECKING
@@ -39,10 +39,20 @@ class MotionEstimator:
         self._given_height = 0.0
 
     def update(
-        self, frame: Frame, camera: Camera | None, elapsed: float, road_users: Sequence[Sequence[float]] = ()
+        self,
+        frame: Frame,
+        camera: Camera | None,
+        elapsed: float,
+        road_users: Sequence[Sequence[float]] = (),
+        second_opinion: Callable[[Motion], Motion] | None = None,
     ) -> Movement:
-        """`camera` has the calibrated mount. `road_users` are pixel boxes around what may itself move."""
+        """`camera` has the calibrated mount. `road_users` are pixel boxes around what may itself move.
+
+        `second_opinion` gets the motion that the ground's texture shows, and returns it or a better one.
+        """
         movement = self._see(frame, camera, elapsed, road_users)
+        if second_opinion and (better := second_opinion(movement.motion)) != movement.motion:
+            movement = Movement(better)
         self._seen = motion = movement.motion
         if frame.odometry is not None:
             motion = Motion(True, *frame.odometry, source="odometry")

@@ -89,13 +89,18 @@ class Follower:
             return Followed(LaneState(problem=VAGUE), NO_PATH, chosen, is_new=self._track is not earlier)
         return Followed(state, path, chosen, is_new=self._track is not earlier)
 
+    @property
+    def ways(self) -> list[LineTrack]:
+        """The followed line and its branches."""
+        return [self._track, *self._branches] if self._track else []
+
     def _measure(self, line: Trace, found: Detections, share: float) -> None:
         self._width = width_between(line, [edge for group in found.edges.values() for edge in group])
         self._breadth += share * (typical_breadth(line) - self._breadth)
         self.lead = math.hypot(*line.ground[0])
 
     def _move(self, travel: Travel) -> None:
-        for track in filter(None, (self._track, *self._branches)):
+        for track in self.ways:
             track.move(travel)
         self._branches = [branch for branch in self._branches if not branch.is_passed and _is_fresh(branch)]
         if self._track and (self._track.is_passed or self._track.age > FORGOTTEN_S):
@@ -105,7 +110,7 @@ class Follower:
         self, track: LineTrack, candidates: list[Candidate], travel: Travel, asked: Branch
     ) -> Candidate | None:
         """Corrects the followed line and its branches, and returns the line that is followed then."""
-        matches = _match([track, *self._branches], candidates)
+        matches = _match(self.ways, candidates)
         others = [c for c in candidates if c.number not in {match.number for match in matches.values()}]
         for other in others:
             forks_off = track.mismatch(other.line.ground) < math.inf and find_fork(

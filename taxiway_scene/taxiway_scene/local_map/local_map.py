@@ -6,11 +6,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from lane_core.arrays import Points
 from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
 from lane_core.motion.calibration import MountDoubt
 from lane_core.motion.estimate import Motion, MountSample
 from lane_core.motion.yaw_from_line import YawFromLine
+from lane_core.pose import Pose
 from taxiway_scene.detection import SURE_BEACON, Detections
 from taxiway_scene.interpretation.following import distance_to_bar
 from taxiway_scene.interpretation.identities import Identities
@@ -31,6 +33,7 @@ REMEMBERED_CONFIDENCE = 0.5
 FADING_HEIGHTS, FADING_M = 1.0, 5.0
 """This near the end of the hidden stretch, too little of the line is left to tell a holding position by."""
 PASSED_M = 1.5
+EXPECTED_STRIDE = 5
 TRUSTED_PITCH_RAD = math.radians(0.8)
 WRONG_PITCH = "the paint's breadth does not fit the camera: check its pitch and height"
 
@@ -44,6 +47,13 @@ class LocalMap:
         self._meter, self._follower, self._pitch_check = TravelMeter(), Follower(max_offset), PitchCheck()
         self._yaw, self.mount_sample = YawFromLine(), MountSample()
         self._followed_id, self._now, self._frames = 0, 0.0, 0
+        self.travel = Travel(0.0, False, Pose(), np.zeros(3))
+        """Up to the latest frame."""
+
+    def expected_lines(self, elapsed: float) -> list[Points]:
+        """Where the followed line and its branches should lie in the coming frame."""
+        pose = self._meter.foreseen(elapsed)
+        return [pose.to_vehicle(way.points[::EXPECTED_STRIDE]) for way in self._follower.ways]
 
     def update(
         self,
@@ -56,7 +66,7 @@ class LocalMap:
     ) -> TaxiwayScene:
         self._now += elapsed
         self._frames += 1
-        travel = self._meter.step(motion, elapsed, camera.mount, doubt.yaw)
+        travel = self.travel = self._meter.step(motion, elapsed, camera.mount, doubt.yaw)
         if travel.is_known:
             for identities in (self._line_ids, self._edge_ids, self._bar_ids, self._beacon_ids):
                 identities.move(travel.pose, elapsed)

@@ -35,6 +35,10 @@ class TravelMeter:
         self._motion, self._age = Motion(), math.inf
         self._yaw: float | None = None
 
+    def foreseen(self, elapsed: float) -> Pose:
+        """Where the last known motion would take the vehicle."""
+        return self._motion.travel(elapsed) if self._age <= LONGEST_GAP_S else Pose()
+
     def step(self, motion: Motion, elapsed: float, mount: Mount, yaw_doubt: float) -> Travel:
         """`yaw_doubt` is the standard deviation of the mount's yaw, which makes travel seem askew."""
         self._motion, self._age = (motion, 0.0) if motion.valid else (self._motion, self._age + elapsed)

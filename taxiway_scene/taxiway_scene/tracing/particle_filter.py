@@ -11,25 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from lane_core.arrays import Array
-from taxiway_scene.compiled import compiled, transform, transform_step, unit
-from taxiway_scene.maps.marks import closeness, nearest_marks
+from taxiway_scene.compiled import compiled
+from taxiway_scene.maps.marks import nearest_marks
 from taxiway_scene.maps.top_view import TopView
+from taxiway_scene.tracing.particles import PARTICLE, correct, estimate, predict, resample, scatter
 
-PARTICLE = np.dtype([(name, np.float64) for name in ("x", "y", "cos", "sin", "curvature")])
 STEP = np.dtype([("x", np.float32), ("y", np.float32), ("mark", np.int32)])
 """Where a cluster found support in the strip, and the mark that gave it."""
 
 BIRTH_WEIGHT = 0.5
-HEADING_NOISE, CURVATURE_NOISE, POSITION_NOISE_PX = 0.035, 0.008, 0.45
-"""The first two are radians and 1/m, for each square root of a metre walked."""
-BIRTH_HEADING_NOISE_RAD = 0.12
-NOISE_SCALES = (0.25, 0.5, 1.0, 3.0)
-"""Particles take turns at these multiples of the noise, so a cluster is both steady and ready for a bend."""
-LONGEST_STEP_M, SHORTEST_STEP_PX = 3.0, 1.5
 LONGEST_EXTRA_STRIDE_PX = 8.0
 """Broad paint is walked in longer steps."""
-TIGHTEST_RADIUS_M = 4.0
-UNSUPPORTED_WEIGHT, CROSSING_PENALTY = 0.02, 4.0
 SPLIT_PX, SPLIT_WIDTHS = 2.0, 0.3  # Added together. A mark that lies further aside is on another line.
 LEAST_SURVIVAL = 0.06
 GAP_M, GAP_STEPS = 1.6, 4
@@ -51,12 +43,20 @@ class Walk(NamedTuple):
     """If asked for: x and y on the ground, and the survival likelihood, of every particle at every step."""
 
 
-def walk(marks: Array, view: TopView, particles: int, stride: float = 4.0, record: bool = False) -> Walk:
-    """`stride` is the length of a step in the strip, in pixels."""
+def walk(
+    marks: Array,
+    view: TopView,
+    particles: int,
+    stride: float = 4.0,
+    record: bool = False,
+    seeded: Array | None = None,
+) -> Walk:
+    """`stride` is the length of a step in the strip, in pixels. Clusters are born on `seeded` marks first."""
     seeds = np.flatnonzero(marks["weight"] > BIRTH_WEIGHT)
     if not len(seeds):
         return Walk([], np.empty((0, 3)))
-    births = seeds[np.argsort(marks["y"][seeds], kind="stable")]
+    urgency = marks["y"] if seeded is None else marks["y"] + view.shape[0] * seeded
+    births = seeds[np.argsort(urgency[seeds], kind="stable")]
     steps, trail = np.empty(MOST_STEPS, STEP), np.zeros((MOST_STEPS * record, particles, 3), np.float32)
     nearest, claims = nearest_marks(marks, view), view.scratch("claims", np.uint8)
     claims.fill(_FREE)
@@ -78,7 +78,7 @@ def _walk_all(
     trail: Array,
     noise: Array,
 ) -> tuple[Array, int]:
-    """Start a cluster at each mark that no other has passed, nearest first, and walk it both ways."""
+    """Start a cluster at each mark that no other has passed, the last first, and walk it both ways."""
     # A stack of marks with its height in front. Splits push onto it, so a branch is walked next.
     waiting = np.empty(1 + len(births) + MOST_STEPS, np.int64)
     waiting[0] = len(births)
@@ -95,7 +95,7 @@ def _walk_all(
         end, spent = start + 1, spent + 1
         for way in (1.0, -1.0):
             _reverse(steps[start:end])
-            _scatter(cloud[0], marks, seed, way, homographies[1], noise)
+            scatter(cloud[0], marks, seed, way, homographies[1], noise)
             end, spent = _follow(
                 cloud, marks, nearest, claims, homographies, stride, steps, end, spent, waiting, trail, noise
             )
@@ -104,21 +104,6 @@ def _walk_all(
             count += 1
             ends[count] = end
     return ends[: count + 1], spent
-
-
-@compiled
-def _scatter(particles: Array, marks: Array, seed: int, way: float, to_ground: Array, noise: Array) -> None:
-    """Birth: particles on the mark, heading along it one way or the other."""
-    mark = marks[seed]
-    u, v = float(mark.x), float(mark.y)
-    for i in range(len(particles)):
-        slip = BIRTH_HEADING_NOISE_RAD * NOISE_SCALES[i % 4] * noise[i]
-        du, dv = way * (slip * mark.nx - mark.ny), way * (slip * mark.ny + mark.nx)
-        particle = particles[i]
-        particle.x, particle.y = transform(to_ground, u, v)
-        dx, dy = transform_step(to_ground, u, v, du, dv)
-        particle.cos, particle.sin = unit(dx, dy)
-        particle.curvature = 0.0
 
 
 @compiled
@@ -144,10 +129,10 @@ def _follow(
     while spent < MOST_STEPS - 1:
         pace = stride + min(0.25 * marks[steps[end - 1].mark].width, LONGEST_EXTRA_STRIDE_PX)
         draws = noise[(spent * 131) % (len(noise) - 3 * count) :]
-        length, u, v = _predict(particles, to_strip, to_ground, pace, draws)
+        length, u, v = predict(particles, to_strip, to_ground, pace, draws)
         if not (-2 < u < nearest.shape[1] + 1 and -2 < v < nearest.shape[0] + 1):
             break
-        _correct(particles, marks, nearest, to_strip, likelihoods, found, pixels)
+        correct(particles, marks, nearest, to_strip, likelihoods, found, pixels)
         if len(trail):
             for i in range(count):
                 trail[spent, i, 0], trail[spent, i, 1] = particles[i].x, particles[i].y
@@ -161,7 +146,7 @@ def _follow(
                 break
             continue
         gap, gap_steps = 0.0, 0
-        u, v = _estimate(marks, best, likelihoods, pixels)
+        u, v = estimate(marks, best, likelihoods, pixels)
         steps[end].x, steps[end].y, steps[end].mark = u, v, best
         end += 1
         taken = claims[int(marks[best].y + 0.5), int(marks[best].x + 0.5)] == _TAKEN
@@ -170,63 +155,8 @@ def _follow(
             break
         if end - first > OWN_TRAIL + 3:  # So that a cluster that circles or turns back meets its own trail.
             _claim(claims, steps[end - OWN_TRAIL - 1 : end - OWN_TRAIL + 1], marks, _TAKEN)
-        _resample(particles, cloud[1], likelihoods)
+        resample(particles, cloud[1], likelihoods)
     return end, spent
-
-
-@compiled
-def _predict(
-    particles: Array, to_strip: Array, to_ground: Array, pace: float, draws: Array
-) -> tuple[float, float, float]:
-    """Move each particle along its arc, with Gaussian noise. Returns the metres, and the expected pixel."""
-    x, y, cos, sin = 0.0, 0.0, 0.0, 0.0
-    for particle in particles:
-        x, y, cos, sin = x + particle.x, y + particle.y, cos + particle.cos, sin + particle.sin
-    x, y = x / len(particles), y / len(particles)
-    cos, sin = unit(cos, sin)
-    u, v = transform(to_strip, x, y)
-    du, dv = transform_step(to_strip, x, y, cos, sin)
-    speed = math.sqrt(du * du + dv * dv)
-    length = min(pace / speed, max(LONGEST_STEP_M, SHORTEST_STEP_PX / speed))
-    aside_x, aside_y = transform_step(to_ground, u, v, -dv / speed, du / speed)
-    spread, limit = math.sqrt(length + 0.2), 1 / TIGHTEST_RADIUS_M
-    for i in range(len(particles)):
-        particle, noise_scale = particles[i], NOISE_SCALES[i % 4]
-        curvature = particle.curvature + CURVATURE_NOISE * spread * noise_scale * draws[3 * i]
-        particle.curvature = min(max(curvature, -limit), limit)
-        turn = particle.curvature * length + HEADING_NOISE * spread * noise_scale * draws[3 * i + 1]
-        old_cos, old_sin = particle.cos, particle.sin
-        particle.cos, particle.sin = unit(old_cos - turn * old_sin, old_sin + turn * old_cos)
-        slip = POSITION_NOISE_PX * (0.7 + 0.075 * pace) * draws[3 * i + 2]
-        particle.x += (old_cos + particle.cos) * length / 2 + slip * aside_x
-        particle.y += (old_sin + particle.sin) * length / 2 + slip * aside_y
-    return length, u + du * length, v + dv * length
-
-
-@compiled
-def _correct(
-    particles: Array,
-    marks: Array,
-    nearest: Array,
-    to_strip: Array,
-    likelihoods: Array,
-    found: Array,
-    pixels: Array,
-) -> None:
-    """Look up each particle in the weight map, and favour those that head along their mark."""
-    for i in range(len(particles)):
-        particle = particles[i]
-        u, v = transform(to_strip, particle.x, particle.y)
-        inside = -0.5 < u < nearest.shape[1] - 0.5 and -0.5 < v < nearest.shape[0] - 0.5
-        found[i] = nearest[int(v + 0.5), int(u + 0.5)] if inside else -1
-        likelihoods[i], pixels[i, 0], pixels[i, 1] = 0.0, u, v
-        if found[i] >= 0:
-            mark = marks[found[i]]
-            du, dv = transform_step(to_strip, particle.x, particle.y, particle.cos, particle.sin)
-            crossing = (du * mark.nx + dv * mark.ny) ** 2 / (du * du + dv * dv)
-            distance = (u - mark.x) * mark.nx + (v - mark.y) * mark.ny
-            penalty = (1 + CROSSING_PENALTY * crossing) ** 2
-            likelihoods[i] = mark.weight * closeness(distance, float(mark.width)) / penalty
 
 
 @compiled
@@ -255,35 +185,6 @@ def _split(
         waiting[0] += 1
         waiting[waiting[0]] = branch
     return best
-
-
-@compiled
-def _estimate(marks: Array, best: int, likelihoods: Array, pixels: Array) -> tuple[float, float]:
-    """The cluster's barycentre, moved onto the middle of its line."""
-    u, v, total = 0.0, 0.0, 0.0
-    for i in range(len(likelihoods)):
-        u += likelihoods[i] * pixels[i, 0]
-        v += likelihoods[i] * pixels[i, 1]
-        total += likelihoods[i]
-    mark = marks[best]
-    along = (v / total - mark.y) * mark.nx - (u / total - mark.x) * mark.ny
-    along = min(max(along, -1.0), 1.0)
-    return mark.x - along * mark.ny, mark.y + along * mark.nx
-
-
-@compiled
-def _resample(particles: Array, spare: Array, likelihoods: Array) -> None:
-    """Systematic resampling, which adds less noise than the paper's multinomial kind."""
-    count = len(particles)
-    interval = likelihoods.sum() / count + UNSUPPORTED_WEIGHT
-    source, reached = 0, likelihoods[0] + UNSUPPORTED_WEIGHT
-    for i in range(count):
-        while reached < (i + 0.5) * interval and source < count - 1:
-            source += 1
-            reached += likelihoods[source] + UNSUPPORTED_WEIGHT
-        spare[i] = particles[source]
-    for i in range(count):
-        particles[i] = spare[i]
 
 
 @compiled
