@@ -23,3 +23,7 @@ def cached_jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return numba.njit(function, **options)
 
     return decorate
+
+
+compiled = cached_jit(nogil=True, error_model="numpy")
+"""The usual options: other threads run meanwhile, and a division by zero gives what it does in NumPy."""

@@ -7,10 +7,8 @@ import cv2
 import numpy as np
 
 from lane_core.arrays import Array, Points
-from lane_core.jit import cached_jit
+from lane_core.jit import compiled
 from lane_perception.free_space.road_map import ROAD, RoadMap
-
-compiled = cached_jit(nogil=True, error_model="numpy")
 
 SURELY_NOT_ROAD = 0.25
 LOWEST_OBSTACLE, FEWEST_ROWS = 0.12, 2

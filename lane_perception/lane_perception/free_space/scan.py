@@ -12,7 +12,7 @@ import numpy as np
 
 from lane_core.arrays import Array, Points
 from lane_core.camera import Camera
-from lane_core.jit import cached_jit
+from lane_core.jit import compiled
 from lane_core.pipeline import Fields
 from lane_perception.free_space.road_map import Face, RoadMap
 
@@ -22,7 +22,7 @@ ANGLES = (np.arange(BEAMS) - BEAMS // 2) * STEP
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 FARTHEST = 30.0
 """In camera heights. Further out, a degree of slope or pitch halves or doubles a range."""
-HORIZON_CELLS = 2.5
+HORIZON_CELLS = 2.0
 """The road map cannot tell an obstacle from the road's vanishing point within this many cells."""
 RANGE_STEP = 2.0
 """In camera heights: `range_max` is a multiple of this, so that it does not tremble with the pitch."""
@@ -93,7 +93,7 @@ def _road_ranges(limit: Array, road: RoadMap, camera: Camera, range_max: float) 
     return _nearest_in_beams(rays, camera.mount.position, 2 * range_max)
 
 
-@cached_jit(nogil=True, error_model="numpy")
+@compiled
 def _nearest_in_beams(rays: Array, camera: Array, farthest: float) -> Array:
     """The range in each beam to where these rays, and those between neighbours, meet the ground."""
     ranges = np.full(BEAMS, np.nan)

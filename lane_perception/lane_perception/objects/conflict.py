@@ -91,7 +91,9 @@ class Conflict:
         is_out_of_sight = seen.is_behind_another and seen.bottom_hidden and place.build.is_vehicle
         if is_out_of_sight or doubt > width * (MOST_ONCOMING_DOUBT if is_oncoming else MOST_DOUBT):
             return -math.inf
-        return max(touching - doubt, ALWAYS_IN * width)
+        # Far ahead, parked cars line the path, and a small error in it would put one of them in the way.
+        margin = doubt + middle.doubt if place.build.is_vehicle else doubt
+        return max(touching - margin, ALWAYS_IN * width)
 
     def _follow_offset(self, offset: float, elapsed: float) -> None:
         earlier = offset if self._smooth_offset is None else self._smooth_offset
