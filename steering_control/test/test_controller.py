@@ -126,6 +126,27 @@ def test_it_keeps_the_time_gap(source, time_gap):
     assert rig.gap_to(start + 7 * rig.now) == pytest.approx(4.5 + 7 * time_gap, abs=0.3)
 
 
+def test_an_obstacle_whose_speed_is_never_measured_is_drawn_up_to_gently():
+    rig = cruising(follower={"speed": 8})
+    place = rig.distance + 50
+
+    def see_obstacle():
+        found = TrackedObject(1, "other", 0.9, (0, 0, 1, 1), False, (place - rig.distance, 0.0), in_path=True)
+        rig.controller.hear_objects([found], rig.now, rig.now)
+
+    rig.also = see_obstacle
+    assert hardest_braking(rig.run(20)) < 2
+    assert rig.speed == 0 and 2 < rig.gap_to(place) < 8
+
+
+def test_a_short_sight_is_slowed_for_gently_and_a_wide_lens_allows_full_speed():
+    rig = cruising(follower={"speed": 15})
+    rig.also = lambda: rig.see_wall(1e6, range_max=32.5)
+    assert {command.speed for command in rig.run(2)} == {15}
+    rig.also = lambda: rig.see_wall(1e6, range_max=25.0)
+    assert 1 < hardest_braking(rig.run(5)) < 2
+
+
 def test_a_small_vehicle_draws_up_close():
     rig = Rig(wheelbase=0.27, vehicle_width=0.18, follower={"speed": 1.5})
     rig.also = lambda: rig.see_car(8)

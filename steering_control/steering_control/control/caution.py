@@ -4,7 +4,7 @@ import math
 
 from lane_core.lane_state import LaneState
 from lane_core.vehicle import VehicleSettings
-from steering_control.control.outcome import room_beside
+from steering_control.control.line_check import room_beside
 
 CAUTIOUS_SPEED_M_S = 3.0
 """For a car. The lane's doubts never slow it below this, and an unconfirmed mount keeps it to this."""

@@ -17,14 +17,15 @@ from steering_control.control.caution import cautious_speed, sure_speed
 from steering_control.control.command import Command
 from steering_control.control.course import NO_PATH
 from steering_control.control.demand import Demand
-from steering_control.control.envelope import LANE_LOST, Envelope, EnvelopeSettings
+from steering_control.control.envelope import LANE_LOST, NOT_FINITE, Envelope, EnvelopeSettings
 from steering_control.control.follower import Follower, FollowerSettings
 from steering_control.control.free_space import FreeSpaceKeeper, Scan
 from steering_control.control.gap import GapKeeper, GapSettings
 from steering_control.control.holding import HoldingKeeper, HoldingSettings
 from steering_control.control.lane_memory import LaneMemory
 from steering_control.control.limits import Restraint
-from steering_control.control.outcome import LineCheck, OutcomeCheck
+from steering_control.control.line_check import LineCheck
+from steering_control.control.outcome import OutcomeCheck
 from steering_control.control.own_motion import OwnMotion
 
 OLDEST_PAINT_S = 0.25
@@ -69,13 +70,15 @@ class Controller:
         self._holding = HoldingKeeper(settings.holding, settings)
         self._lane: LaneState | None = None
         """The last state, if it could be believed."""
-        self._path, self._mount, self._sure_speed = NO_PATH, "off", math.inf
+        self._path = NO_PATH
+        self._mount_status = "off"
+        self._sure_speed = math.inf
         self._start_checks()
         if settings.needs_detector:
             self.envelope.watch("lane detector")
 
     def hear_lane(self, state: LaneState, stamp: float, now: float) -> None:
-        doubt = self._judge_lane(state, stamp, now)
+        doubt = self._check_lane(state, stamp, now)
         if self.settings.source != "follower":
             if self.settings.needs_detector:
                 self.envelope.watch("lane detector").accept(stamp, now)
@@ -104,25 +107,24 @@ class Controller:
         if abs(now - stamp) > self.settings.max_age or not own.hear(motion, stamp, now):
             return
         check = self._outcome_checks.setdefault(motion.source, OutcomeCheck(motion.source, self.settings))
-        self._stop(check.fault(motion, own.told_curvature, own.told_speeds, now), now)
+        self._begin_stop(check.fault(motion, own.told_curvature, own.told_speeds, now), now)
 
     def hear_calibration(self, status: str, now: float) -> None:
-        if (self._mount, status) == ("calibrated", "calibrating"):
-            self._stop("the camera was knocked", now)
-        self._mount = status
+        if (self._mount_status, status) == ("calibrated", "calibrating"):
+            self._begin_stop("the camera was knocked", now)
+        self._mount_status = status
 
     def hear_objects(self, objects: Sequence[TrackedObject] | None, stamp: float, now: float) -> None:
         """None while nothing is looking."""
         problem = "nothing is looking for road users any more" if objects is None else ""
         if objects and not all(math.isfinite(sum(found.ground_point or ())) for found in objects):
             problem = "a road user's place is not a finite number"
-        if self._accept("road user detector", objects is not None, problem, stamp, now):
-            speed = self._motion.measured_speed(now) or self._motion.told_speed
-            self._gap.hear(objects or (), stamp, speed)
+        if self._is_usable("road user detector", objects is not None, problem, stamp, now):
+            self._gap.hear(objects or (), stamp, self._motion.speed(now))
 
     def hear_free_space(self, scan: Scan, stamp: float, now: float) -> None:
         is_seen = scan.angle_increment > 0 and not np.isnan(scan.ranges).all()
-        if self._accept("free space", is_seen, "" if is_seen else "no free space is seen", stamp, now):
+        if self._is_usable("free space", is_seen, "" if is_seen else "no free space is seen", stamp, now):
             own_arc = LaneState(curvature=self._motion.told_curvature)
             self._free_space.hear(scan, self._lane or own_arc, self._path if self._lane else NO_PATH, stamp)
 
@@ -137,9 +139,9 @@ class Controller:
         if not health.repeated:
             own.see_new_picture(now)
         is_under_way = own.has_moved_off or own.measured(now, "odometry")
+        speed = own.without_camera(now).speed if is_under_way else 0.0
         self._camera.timeout = self.envelope.watch("camera").timeout
-        fault = self._camera.fault(health, now, own.without_camera(now)[0] if is_under_way else 0.0)
-        self.envelope.report_camera(fault, stamp, now)
+        self.envelope.report_camera(self._camera.fault(health, now, speed), stamp, now)
 
     def reason_not_to_engage(self, now: float) -> str:
         """Empty if there is none."""
@@ -170,71 +172,76 @@ class Controller:
 
     def command(self, now: float) -> Command:
         envelope = self.envelope
-        if self._stopping and now - self._stopping_since >= TURNING_IN_S:
-            envelope.disengage(self._stopping)
-        if self._stopping or self._camera.is_suspect:
-            self._steer_to_stop()
+        if self._fault and now - self._fault_found_at >= TURNING_IN_S:
+            envelope.disengage(self._fault)
+        if self._doubts_pictures:
+            self._aim_at_lane_middle()
         self._holding.advance(self._motion.speed(now), envelope.engaged, envelope.output.speed == 0, now)
         command = envelope.command(now, self._restraint(now))
         self._motion.tell(command, now)
         return command
 
+    @property
+    def _doubts_pictures(self) -> bool:
+        return bool(self._fault) or self._camera.is_suspect
+
     def _start_checks(self) -> None:
         """They judge one engagement: how a person drove before it is not theirs to judge."""
-        self._stopping, self._stopping_since = "", math.inf
+        self._fault, self._fault_found_at = "", math.inf
         self._outcome_checks: dict[str, OutcomeCheck] = {}
         self._line_check = LineCheck(self.settings)
         self._memory.forget()
 
-    def _judge_lane(self, state: LaneState, stamp: float, now: float) -> str:
+    def _check_lane(self, state: LaneState, stamp: float, now: float) -> str:
         """Why this state must not be steered by; empty if it may."""
         self._lane = None
-        self._memory.advance(stamp, *self._motion.without_camera(now), self._motion.told_curvature)
+        self._memory.advance(stamp, self._motion.without_camera(now), self._motion.told_curvature)
         if not state.valid or state.age > OLDEST_PAINT_S:
             return f"{LANE_LOST}: {state.problem}" if state.problem else LANE_LOST
-        if not all(math.isfinite(value) for value in _numbers(state)):
+        if not _is_finite(state):
             if self.settings.source == "follower":
-                self.envelope.watch("input").fail("the input is not a finite number")
-            return "the input is not a finite number"
+                self.envelope.watch("input").fail(NOT_FINITE)
+            return NOT_FINITE
         if self.envelope.engaged and self._memory.contradicts(state):
             if self.settings.source != "follower":  # The network would go on steering by the same picture.
-                self._stop(UNEXPLAINED_TURN, now)
+                self._begin_stop(UNEXPLAINED_TURN, now)
             return UNEXPLAINED_TURN
-        if not (self._stopping or self._camera.is_suspect):
+        if not self._doubts_pictures:
             self._memory.remember(state, self._path)
         if self.indicator:
             self._line_check.suspend()
-        self._stop(self._line_check.fault(state, stamp), now)
+        self._begin_stop(self._line_check.fault(state, stamp), now)
         self._lane, self._sure_speed = state, sure_speed(state, self.settings)
         return ""
 
     def _offer_nothing(self, reason: str, stamp: float, now: float) -> None:
-        """A vehicle close ahead can hide the road, and a line may end at a holding position: no fault yet."""
+        """No fault while the vehicle waits behind something, which may hide the road."""
         output = self.envelope.output
         is_waiting = output.speed == 0 and (self._gap.has_drawn_up or self._holding.has_drawn_up)
         if self.envelope.engaged and is_waiting:
             self.envelope.offer(output, stamp, now)
         else:
             self.envelope.offer(None, stamp, now, reason)
-            self._steer_to_stop()
+            self._aim_at_lane_middle()
 
-    def _accept(self, name: str, is_looking: bool, problem: str, stamp: float, now: float) -> bool:
+    def _is_usable(self, name: str, is_looking: bool, problem: str, stamp: float, now: float) -> bool:
         """Whether to use a detector's message. One that has ever looked must go on looking."""
         is_watched = is_looking or name in self.envelope.watched
         return is_watched and self.envelope.watch(name).accept(stamp, now, problem)
 
-    def _stop(self, fault: str, now: float) -> None:
-        if fault and self.envelope.engaged and not self._stopping:
-            self._stopping, self._stopping_since = fault, now
+    def _begin_stop(self, fault: str, now: float) -> None:
+        """Does nothing without a fault. `command` disengages TURNING_IN_S later."""
+        if fault and self.envelope.engaged and not self._fault:
+            self._fault, self._fault_found_at = fault, now
 
-    def _steer_to_stop(self) -> None:
+    def _aim_at_lane_middle(self) -> None:
         """A stop holds the wheels, so they must not be where a bad picture has put them."""
         if (angle := self._memory.stopping_angle(self.settings.limits.braking)) is not None:
             self.envelope.redirect(angle)
 
     def _restraint(self, now: float) -> Restraint:
         speed = self._motion.cautious_speed(now)
-        mount_speed = cautious_speed(self.settings) if self._mount == "calibrating" else math.inf
+        mount_speed = cautious_speed(self.settings) if self._mount_status == "calibrating" else math.inf
         speeds = {
             "the camera's mount is not confirmed": mount_speed,
             "the lane is unsure": self._sure_speed if self.settings.source == "follower" else math.inf,
@@ -243,7 +250,7 @@ class Controller:
             "a road user": self._gap.acceleration(speed, now),
             "the end of the free road": self._free_space.acceleration(speed, self._gap.nearest, now),
             "a holding position": self._holding.acceleration(speed),
-            "a fault": -self.settings.limits.braking if self._stopping else math.inf,
+            "a fault": -self.settings.limits.braking if self._fault else math.inf,
         }
         reasons = [name for name, most in accelerations.items() if most < self.settings.limits.acceleration]
         reasons += [name for name, most in speeds.items() if most <= self.envelope.output.speed]
@@ -251,6 +258,7 @@ class Controller:
         return Restraint(min(speeds.values()), min(accelerations.values()), self._motion.measured_speed(now))
 
 
-def _numbers(state: LaneState) -> tuple[float, ...]:
+def _is_finite(state: LaneState) -> bool:
     stddevs = state.lateral_offset_stddev, state.heading_error_stddev, state.curvature_stddev
-    return state.lateral_offset, state.heading_error, state.curvature, state.width, state.age, *stddevs
+    numbers = state.lateral_offset, state.heading_error, state.curvature, state.width, state.age, *stddevs
+    return all(map(math.isfinite, numbers))

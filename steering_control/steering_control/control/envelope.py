@@ -11,6 +11,7 @@ from steering_control.control.inputs import WatchedInput
 from steering_control.control.limits import UNRESTRAINED, Limits, Restraint, clamp, grip_angle, limited
 
 LANE_LOST = "the lane is lost"
+NOT_FINITE = "the input is not a finite number"
 
 
 class EnvelopeSettings(VehicleSettings):
@@ -53,14 +54,14 @@ class Envelope:
 
     def offer(self, demand: Demand | None, stamp: float, now: float, why_none: str = LANE_LOST) -> None:
         """The source's answer to the frame with this stamp; None if it has none."""
-        self._check(now)
+        self._stop_if_an_input_failed(now)
         if demand is None:
             self._steering.accept(stamp, now, why_none)
         elif not all(map(math.isfinite, demand)):
-            self._steering.fail("the input is not a finite number")
+            self._steering.fail(NOT_FINITE)
         elif self._steering.accept(stamp, now):
             self._demand = demand
-        self._check(now)
+        self._stop_if_an_input_failed(now)
 
     def redirect(self, steering_angle: float) -> None:
         """Steer this instead, until the next good offer."""
@@ -87,7 +88,7 @@ class Envelope:
 
     def engage(self, now: float, rolling: Demand | None = None) -> str:
         """Returns the reason for refusing; empty once engaged. `rolling` is what the vehicle does now."""
-        self._check(now)
+        self._stop_if_an_input_failed(now)
         if not self.engaged:
             if refusal := self.reason_not_to_engage(now):
                 return refusal
@@ -104,7 +105,7 @@ class Envelope:
             self.engaged, self.reason, self.output = False, reason, self.output._replace(speed=0.0)
 
     def command(self, now: float, restraint: Restraint = UNRESTRAINED) -> Command:
-        self._check(now)
+        self._stop_if_an_input_failed(now)
         limits, wheelbase, earlier = self.settings.limits, self.settings.wheelbase, self.output
         if self.engaged:
             duration = now - self._commanded_at
@@ -118,7 +119,7 @@ class Envelope:
         curvature = self.settings.curvature(angle)
         return Command(angle, speed, curvature, acceleration, self.engaged, reason=self.reason)
 
-    def _check(self, now: float) -> None:
+    def _stop_if_an_input_failed(self, now: float) -> None:
         if now < self._commanded_at:
             self._commanded_at = now
             self._steering.fail("the clock ran backward")

@@ -20,16 +20,19 @@ from steering_control.control.gap import (
 )
 from steering_control.control.limits import GENTLE_BRAKING_M_S2, Limits
 
-STEP_M, STEPS = 0.5, 240
+STEP_M, MOST_STEPS = 0.5, 240
 TRACKS = np.linspace(-1, 1, 5)
 """The lines along which the way ahead is searched, in half widths of the vehicle."""
 BEARING_DOUBT_RAD = math.radians(1)
 """The search narrows by this angle, or far away the verge and parked cars would seem to be in the way."""
 CONFIRMING_S = 0.25
 """The road ends only where every frame of this long has it end, since a shadow can fool one."""
-MARGIN_M, PLANNED_REACTION_S = 3.0, 0.4
+MARGIN_M, PLANNED_REACTION_S = 3.0, 0.35
 PLANNED_SHARE = 0.625
-"""It keeps to a speed from which this share of the emergency braking would stop it."""
+"""It keeps to a speed from which this share of the emergency braking would stop it.
+
+The rest pays for the time that it takes to be sure of something that comes into sight.
+"""
 URGENCY = 1.3
 """Where a stop takes this many times the planned braking, it brakes as hard as it must."""
 LEADER_SHARE = 0.75
@@ -48,48 +51,70 @@ class Scan(NamedTuple):
         """How far the road is free in the direction of each; NaN where that is not seen."""
         rays = np.rint((np.arctan2(points[..., 1], points[..., 0]) - self.angle_min) / self.angle_increment)
         in_view = (rays >= 0) & (rays < len(self.ranges))
-        ranges = np.minimum(self.ranges, self.range_max)[np.where(in_view, rays, 0).astype(int)]
-        return np.where(in_view, ranges, np.nan)
+        return np.where(in_view, self.ranges[np.where(in_view, rays, 0).astype(int)], np.nan)
+
+
+class _Way(NamedTuple):
+    """What one frame shows of the way ahead, in metres from the bumper."""
+
+    stamp: float
+    end: float
+    """Where something stands or the road ends; infinite if neither is seen."""
+    sight: float
 
 
 class FreeSpaceKeeper:
     def __init__(self, vehicle: VehicleSettings, limits: Limits) -> None:
-        self._vehicle, self._planned = vehicle, PLANNED_SHARE * limits.hardest_braking
-        self._ends: deque[tuple[float, float]] = deque()
-        """Stamps, and the free metres ahead of the bumper."""
+        self._vehicle, self._hardest = vehicle, limits.hardest_braking
+        self._planned = PLANNED_SHARE * limits.hardest_braking
+        self._ways: deque[_Way] = deque()
 
     def hear(self, scan: Scan, state: LaneState, path: Points, stamp: float) -> None:
-        if self._ends and stamp <= self._ends[-1][0]:
-            self._ends.clear()
-        self._ends.append((stamp, self._free_distance(scan, state, path)))
-        while len(self._ends) > 1 and stamp - self._ends[1][0] >= CONFIRMING_S:
-            self._ends.popleft()
+        if self._ways and stamp <= self._ways[-1].stamp:
+            self._ways.clear()
+        self._ways.append(_Way(stamp, *self._search(scan, state, path)))
+        while len(self._ways) > 1 and stamp - self._ways[1].stamp >= CONFIRMING_S:
+            self._ways.popleft()
 
     def acceleration(self, speed: float, leaders_gap: float, now: float) -> float:
         """The most that the free road allows, in m/s²."""
-        free = max((end - speed * (now - stamp) for stamp, end in self._ends), default=math.inf)
-        if free >= LEADER_SHARE * leaders_gap - speed * CONFIRMING_S:
-            return math.inf
-        room = free - MARGIN_M * self._vehicle.length_scale
-        needed = braking_to_stop(speed, room)
+        end = max((way.end - speed * (now - way.stamp) for way in self._ways), default=math.inf)
+        sight = max((way.sight for way in self._ways), default=math.inf)
+        at_leader = LEADER_SHARE * leaders_gap - speed * CONFIRMING_S
+        return min(
+            self._before(end, speed) if end < at_leader else math.inf,
+            self._within(sight, speed) if sight < at_leader else math.inf,
+        )
+
+    def _before(self, end: float, speed: float) -> float:
+        room = end - MARGIN_M * self._vehicle.length_scale
+        needed, urgent = braking_to_stop(speed, room), URGENCY * self._planned
+        if needed > urgent:
+            return -needed
+        if needed > self._planned:  # Without a step, since the far end of the road is never steady.
+            return -float(np.interp(needed, (self._planned, urgent), (GENTLE_BRAKING_M_S2, urgent)))
         wanted = following_speed(room, 0.0, PLANNED_REACTION_S, self._planned / BRAKING_MARGIN)
-        if needed > self._planned:
-            # From gentle to all that is needed, without a step: the far end of the road is never steady.
-            urgent = URGENCY * self._planned
-            ramp = np.interp(needed, (self._planned, urgent), (GENTLE_BRAKING_M_S2, urgent))
-            return -(needed if needed > urgent else float(ramp))
         if wanted < STOPPING_M_S * self._vehicle.speed_scale:
             return -GENTLE_BRAKING_M_S2
         return max((wanted - speed) / RESPONSE_S, -GENTLE_BRAKING_M_S2)
 
-    def _free_distance(self, scan: Scan, state: LaneState, path: Points) -> float:
-        ahead = STEP_M * self._vehicle.length_scale * np.arange(STEPS)
+    def _within(self, sight: float, speed: float) -> float:
+        """Nothing is known to be there: it needs no margin, nor hard braking while it still could stop."""
+        if braking_to_stop(speed, sight) > BRAKING_MARGIN * self._hardest:
+            return -self._hardest
+        wanted = following_speed(sight, 0.0, PLANNED_REACTION_S, self._planned)
+        return max((wanted - speed) / RESPONSE_S, -GENTLE_BRAKING_M_S2)
+
+    def _search(self, scan: Scan, state: LaneState, path: Points) -> tuple[float, float]:
+        """The way's `end` and `sight`."""
+        ahead = STEP_M * self._vehicle.length_scale * np.arange(MOST_STEPS)
+        ahead = ahead[: max(int(np.searchsorted(ahead, scan.range_max)), 2)]
         middle = course(state, path, self._vehicle.vehicle_front + ahead)
         half_widths = np.maximum(self._vehicle.vehicle_width / 2 - BEARING_DOUBT_RAD * ahead, 0.0)
         points = middle + TRACKS[:, None, None] * half_widths[:, None] * left_normals(middle)
-        ranges = scan.ranges_towards(points)
-        is_blocked = (np.linalg.norm(points, axis=-1) > ranges).any(axis=0)
-        # The ground next to the vehicle is out of view, so only what is unseen beyond the seen ends the road.
-        is_seen = ~np.isnan(ranges).all(axis=0)
-        last_seen = ahead[is_seen].max(initial=0.0)
-        return float(ahead[is_blocked].min(initial=last_seen))
+        ranges, distances = scan.ranges_towards(points), np.hypot(points[..., 0], points[..., 1])
+        in_range = distances <= scan.range_max
+        is_blocked = (in_range & (distances > ranges)).any(axis=0)
+        # The ground next to the vehicle is out of view, so the sight reaches to the last that is seen.
+        is_seen = (in_range & ~np.isnan(ranges)).any(axis=0)
+        return float(ahead[is_blocked].min(initial=math.inf)), float(ahead[is_seen].max(initial=0.0))

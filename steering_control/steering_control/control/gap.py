@@ -22,10 +22,12 @@ RESPONSE_S = 0.8
 """The time constant with which a wrong speed is corrected."""
 LEADERS_BRAKING_M_S2 = 6.0
 BRAKING_MARGIN = 1.1
-# Rather than creep it stops below the first speed, and moves off only for the second.
 STOPPING_M_S, MOVING_OFF_M_S = 0.3, 0.8
-# A leader that was followed for the first time is allowed for during the second after it vanishes.
+"""Rather than creep, it stops when it may go slower than the one, and moves off only for the other."""
 ESTABLISHED_S, REMEMBERED_S = 0.5, 1.0
+"""A leader that vanishes is remembered for a while, if it had been followed for long enough."""
+MOSTLY_STANDING = ("person", "other")
+"""Kinds that are taken to stand until their speed has been measured."""
 MEASURING_S = 1.5
 """By then a road user that we close on has a speed or a time to collision."""
 
@@ -71,6 +73,9 @@ class Leader(NamedTuple):
     may_stand: bool
     """Its speed has not been measured yet, and is taken to be ours."""
 
+    def is_remembered(self, stamp: float) -> bool:
+        return self.stamp - self.first_seen >= ESTABLISHED_S and 0 <= stamp - self.stamp < REMEMBERED_S
+
 
 class GapKeeper:
     def __init__(self, settings: GapSettings, vehicle: VehicleSettings) -> None:
@@ -89,21 +94,17 @@ class GapKeeper:
 
     def hear(self, objects: Sequence[TrackedObject], stamp: float, own_speed: float) -> None:
         earlier, seen = self._leaders, {found.id for found in objects}
-        self._leaders = {
-            number: leader
-            for number, leader in earlier.items()
-            if number not in seen
-            and leader.stamp - leader.first_seen >= ESTABLISHED_S
-            and 0 <= stamp - leader.stamp < REMEMBERED_S
-        }
+        vanished = {number: leader for number, leader in earlier.items() if number not in seen}
+        self._leaders = {number: leader for number, leader in vanished.items() if leader.is_remembered(stamp)}
         for found in objects:
             if found.in_path and found.ground_point:
                 gap = found.ground_point[0] - self._vehicle.vehicle_front
                 first_seen = earlier[found.id].first_seen if found.id in earlier else stamp
-                speed, may_stand = found.velocity[0], False
-                if not math.isfinite(speed):
-                    closing = gap / found.time_to_collision if found.time_to_collision > 0 else own_speed
-                    speed, may_stand = own_speed - closing, not closing and stamp - first_seen < MEASURING_S
+                speed = _measured_speed(found, gap, own_speed)
+                if speed is None and found.kind in MOSTLY_STANDING:
+                    speed = 0.0
+                may_stand = speed is None and stamp - first_seen < MEASURING_S
+                speed = own_speed if speed is None else speed
                 self._leaders[found.id] = Leader(first_seen, stamp, gap, max(speed, 0.0), may_stand)
 
     def acceleration(self, speed: float, now: float) -> float:
@@ -115,6 +116,15 @@ class GapKeeper:
             if leader.may_stand:
                 most = min(most, max(self._spacing.acceleration(gap, 0.0, speed), -GENTLE_BRAKING_M_S2))
         return most
+
+
+def _measured_speed(found: TrackedObject, gap: float, own_speed: float) -> float | None:
+    """A detector that does not know the vehicle's motion still gives the time to collision."""
+    if math.isfinite(found.velocity[0]):
+        return found.velocity[0]
+    if found.time_to_collision == math.inf:
+        return None
+    return own_speed - gap / found.time_to_collision if found.time_to_collision > 0 else 0.0
 
 
 def following_speed(room: float, leaders_speed: float, delay: float, braking: float) -> float:

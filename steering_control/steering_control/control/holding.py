@@ -59,9 +59,7 @@ class HoldingKeeper:
     @property
     def gap(self) -> float:
         """From the nose to the nearest position that is not cleared; infinite if there is none."""
-        return next(
-            (each.gap for each in self._positions if each.is_confirmed and not each.is_cleared), math.inf
-        )
+        return self._ahead[0].gap if self._ahead else math.inf
 
     @property
     def has_drawn_up(self) -> bool:
@@ -85,7 +83,7 @@ class HoldingKeeper:
                 position.is_cleared, position.waited = position.gap < 0, 0.0
         self._positions = [each for each in self._positions if not self._is_behind(each)]
         if self._clear_after is not None and is_engaged and is_told_to_stand and self.has_drawn_up:
-            position = next(each for each in self._positions if each.gap == self.gap)
+            position = self._ahead[0]
             position.waited += elapsed
             position.is_cleared = position.waited >= self._clear_after
 
@@ -99,6 +97,11 @@ class HoldingKeeper:
     def acceleration(self, speed: float) -> float:
         """The most that the next position allows, in m/s²."""
         return self._spacing.acceleration(self.gap, 0.0, speed)
+
+    @property
+    def _ahead(self) -> list[_Position]:
+        """Those that it must stop at."""
+        return [each for each in self._positions if each.is_confirmed and not each.is_cleared]
 
     def _see(self, gap: float, stamp: float) -> None:
         def is_same(known: _Position) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lane_core.arrays import Points
 from lane_core.lane_state import LaneState
+from lane_core.motion.estimate import Motion
 from lane_core.pose import Pose
 from lane_core.vehicle import VehicleSettings
 from steering_control.control.course import course, moved
@@ -20,10 +21,12 @@ HEADING_TOLERANCE_RAD, HEADING_TOLERANCE_STDDEVS, HEADING_TOLERANCE_SHARE = math
 STEERING_DELAY_S = 0.2
 SHORTEST_AIM_WHEELBASES = 3.0
 TRIM_WHEELBASES = 30.0
-"""Over this distance it learns how much more the vehicle must be steered than its lane bends."""
+"""The distance over which the trim is learnt."""
 
 
 class _Sighting(NamedTuple):
+    """A lane state, and the reckoning at its time."""
+
     stamp: float
     state: LaneState
     path: Points
@@ -32,6 +35,7 @@ class _Sighting(NamedTuple):
     lane_turn: float
     """Radians that the lane had turned by then."""
     trim: float
+    """1/m by which the vehicle had to be steered more than its lane bent."""
 
 
 class LaneMemory:
@@ -46,16 +50,16 @@ class LaneMemory:
     def forget(self) -> None:
         self._sightings.clear()
 
-    def advance(self, stamp: float, speed: float, yaw_rate: float, told_curvature: float) -> None:
+    def advance(self, stamp: float, motion: Motion, told_curvature: float) -> None:
         elapsed, self._stamp = stamp - self._stamp, stamp
-        self._speed, self._yaw_rate = speed, yaw_rate
+        self._speed, self._yaw_rate = motion.speed, motion.yaw_rate
         if not 0 <= elapsed < MEMORY_S:
             self.forget()
         while self._sightings and stamp - self._sightings[0].stamp > MEMORY_S:
             self._sightings.popleft()
         if self._sightings:
-            distance, bend = speed * elapsed, self._sightings[-1].state.curvature
-            self._pose = moved(self._pose, distance, yaw_rate * elapsed)
+            distance, bend = motion.speed * elapsed, self._sightings[-1].state.curvature
+            self._pose = moved(self._pose, distance, motion.yaw_rate * elapsed)
             self._distance += distance
             self._lane_turn += bend * distance
             share = min(abs(distance) / (TRIM_WHEELBASES * self._vehicle.wheelbase), 1.0)

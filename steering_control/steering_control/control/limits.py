@@ -61,10 +61,12 @@ def limited(
     # The wheels may still be unwinding, so their present angle bounds the speed too.
     sharpest = math.tan(max(abs(wanted_angle), abs(present.steering_angle), 1e-9)) / wheelbase
     fastest = min(limits.speed, math.sqrt(limits.lateral_acceleration / sharpest))
-    gently = max(min(demand.speed, restraint.speed), present.speed - GENTLE_BRAKING_M_S2 * duration)
-    change = max(min(gently, fastest) - present.speed, -limits.braking * duration)
+    # It slows gently for a wish, firmly for a limit, and as hard as it must for what is in the way.
+    gentle_braking = min(GENTLE_BRAKING_M_S2, limits.braking)
+    for_wish = max(min(demand.speed, restraint.speed), present.speed - gentle_braking * duration)
+    for_limit = max(fastest, present.speed - limits.braking * duration)
     acceleration = clamp(restraint.acceleration, -limits.hardest_braking, limits.acceleration)
-    speed = max(present.speed + min(change, acceleration * duration), 0.0)
+    speed = max(min(for_wish, for_limit, present.speed + acceleration * duration), 0.0)
 
     grip = grip_angle(max(speed, restraint.measured_speed), limits, wheelbase)
     turn = limits.steering_rate * duration

@@ -24,8 +24,11 @@ class OwnMotion:
         self.told_curvature = 0.0
         """As the wheels should have it by now."""
         self.has_moved_off = False
+        """Since it was last told to stand. Until then, pictures that stay the same are not frozen."""
         self._told: deque[tuple[float, float]] = deque()
+        """Times, and the speeds commanded over the last MOVING_OFF_S."""
         self._heard: dict[str, tuple[float, Motion]] = {}
+        """By source: when the last measurement came, and what it was."""
         self._stamps: dict[str, float] = {}
         self._camera_speeds: deque[float] = deque(maxlen=CAMERA_SAMPLES)
 
@@ -53,7 +56,8 @@ class OwnMotion:
             self._told.append((now, command.speed))
         while not 0 <= now - self._told[0][0] <= MOVING_OFF_S:
             self._told.popleft()
-        self.has_moved_off = command.speed > 0 and (self.has_moved_off or self.told_speeds[0] > 0)
+        has_had_time = self.told_speeds[0] > 0
+        self.has_moved_off = command.speed > 0 and (self.has_moved_off or has_had_time)
 
     def take_over(self, speed: float, curvature: float, now: float) -> None:
         """What it was told while a person drove says nothing about it."""
@@ -91,9 +95,9 @@ class OwnMotion:
         """The speed that it has or is about to reach, whichever is higher."""
         return max(self.measured_speed(now), self.told_speed)
 
-    def without_camera(self, now: float) -> tuple[float, float]:
-        """A speed and a yaw rate that a frozen, knocked or mirrored camera cannot have spoilt."""
+    def without_camera(self, now: float) -> Motion:
+        """An estimate that a frozen, knocked or mirrored camera cannot have spoilt."""
         if odometry := self.measured(now, "odometry"):
-            return odometry.speed, odometry.yaw_rate
+            return odometry
         speed = self.cautious_speed(now)
-        return speed, speed * self.told_curvature
+        return Motion(True, speed, speed * self.told_curvature)
