@@ -18,6 +18,7 @@ from steering_control.control.free_space import Scan
 OBJECT_RANGE_M, FREE_RANGE_M, PATH_M = 60.0, 43.0, 45.0
 VELOCITY_DELAY_S, PATH_DELAY_S, FORESIGHT_S = 0.4, 0.2, 1.0
 CONFIRMING_M = 18.0
+SHARES = np.linspace(0, 1, 60)[:, None, None]
 BEARINGS = np.radians(np.arange(-40, 40.5, 0.5))
 
 
@@ -44,17 +45,19 @@ class ScriptedPerception:
         yaw_doubt = 2.5 if self._distance < 1.5 else 0.7 - 0.55 * progress
         yaw_error = stage.mount_yaw_error * (1 if self._distance < 1.5 else 0.15 * (1 - progress))
         yaw_error += stage.side * KNOCK_RAD if fault == "knocked" else 0.0
+        station, _ = stage.track.road.centre.locate(vehicle.pose)
         side = -1 if fault == "mirrored" else 1
-        state, path = self._lane(vehicle, yaw_error, math.radians(yaw_doubt), side)
+        state, path = self._lane(vehicle, station, yaw_error, math.radians(yaw_doubt), side)
         if fault in ("no paint", "text"):
             age = time - stage.fault_begins + stage.frame_period
             state = replace(state, age=age) if age <= 0.5 else LaneState(age=age, problem="no boundary")
         noise = self._rng.normal
         speed, yaw_rate = vehicle.speed * noise(1, 0.04), side * vehicle.yaw_rate + noise(0, 0.005)
         seen = Motion(self._measures_motion and self._rng.random() < 0.95, speed, yaw_rate)
-        truth = true_objects(self._traffic, time, vehicle.pose, vehicle.speed)
+        near = self._traffic.between(station, station + OBJECT_RANGE_M + 6, time)
+        truth = true_objects(near, time, vehicle.pose, vehicle.speed)
         truth = [each for each in truth if 0 < each.ground_point[0] < OBJECT_RANGE_M]
-        objects = [self._object(each, time, vehicle) for each in truth] if self._sees_objects else None
+        objects = [self._object(each, near.users[each.id - 1], time, vehicle) for each in truth]
         has_flipped = fault == "mirrored" and time == stage.fault_begins
         heard = Heard(
             time,
@@ -63,14 +66,14 @@ class ScriptedPerception:
             path,
             [*wheels, seen],
             "calibrated" if progress == 1 else "calibrating",
-            objects,
+            objects if self._sees_objects else None,
             self._scan(truth),
             self._prediction(state, fault),
         )
         self._buffers.append(heard)
         return heard
 
-    def _lane(self, vehicle, yaw_error, yaw_doubt, side):
+    def _lane(self, vehicle, station, yaw_error, yaw_doubt, side):
         road, noise, mount = self._stage.track.road, self._rng.normal, self._stage.camera.mount
         true = road.state_at(vehicle.pose)
         heading = true.heading_error + yaw_error + noise(0, 0.003)
@@ -85,25 +88,24 @@ class ScriptedPerception:
             heading_error_stddev=math.hypot(0.003, yaw_doubt),
             curvature_stddev=5e-4,
         )
-        station, _ = road.centre.locate(vehicle.pose)
         stations, along = road.centre.stations, station + np.linspace(0, PATH_M, 16)
         ahead = np.column_stack([np.interp(along, stations, axis) for axis in road.centre.points.T])
         path = vehicle.pose._replace(yaw=vehicle.pose.yaw + yaw_error).to_vehicle(ahead)
         path[:, 1] += noise(0, 1.5e-4) * path[:, 0] ** 2
         return state, path * (1, side)
 
-    def _object(self, true, time, vehicle):
-        user, noise = self._stage.users[true.id - 1], self._rng.normal
+    def _object(self, true, user, time, vehicle):
+        number, noise = self._stage.users.index(user) + 1, self._rng.normal
         x, y = true.ground_point
         reach = (user.size.width + vehicle.chassis.vehicle_width) / 2
         in_path = any(abs(user.offset_at(time - PATH_DELAY_S + later)) < reach for later in (0, FORESIGHT_S))
-        is_known = time - self._seen_since.setdefault(true.id, time) > VELOCITY_DELAY_S
+        is_known = time - self._seen_since.setdefault(number, time) > VELOCITY_DELAY_S
         speed = user.speed_at(time - VELOCITY_DELAY_S) + noise(0, 0.1 + 0.012 * x)
         closing = vehicle.speed - speed
         gap = max(x - vehicle.chassis.vehicle_front, 0.0)
         has_motion = self._measures_motion or self._stage.has_odometry
         return TrackedObject(
-            true.id,
+            number,
             true.kind,
             0.9,
             (0, 0, 1, 1),
@@ -118,7 +120,7 @@ class ScriptedPerception:
         ranges = np.full(len(BEARINGS), np.inf)
         for each in truth:
             corners = each.footprint
-            edges = np.concatenate([np.linspace(corners[i - 1], corners[i], 60) for i in range(4)])
+            edges = (corners + SHARES * (corners[[1, 2, 3, 0]] - corners)).reshape(-1, 2)
             beams = np.rint((np.arctan2(edges[:, 1], edges[:, 0]) - BEARINGS[0]) / math.radians(0.5))
             in_view = (beams >= 0) & (beams < len(ranges))
             np.minimum.at(ranges, beams[in_view].astype(int), np.hypot(*edges[in_view].T))
@@ -133,3 +135,22 @@ class ScriptedPerception:
             12.0,
             "the network sees no road" if fault == "text" else "",
         )
+
+
+class Unreliable:
+    """Delays a perception's frames, drops some but never two running, and misses road users in others."""
+
+    def __init__(self, perception, seed, late_frames=1, dropped=0.05, missed=0.15):
+        self._perception, self._rng = perception, np.random.default_rng(seed)
+        self._queue, self._dropped, self._missed = deque([None] * late_frames), dropped, missed
+        self._has_dropped = False
+
+    def see(self, time, vehicle):
+        heard = self._perception.see(time, vehicle)
+        if heard.objects:
+            heard = heard._replace(
+                objects=[one for one in heard.objects if self._rng.random() > self._missed]
+            )
+        self._has_dropped = not self._has_dropped and self._rng.random() < self._dropped
+        self._queue.append(None if self._has_dropped else heard)
+        return self._queue.popleft()

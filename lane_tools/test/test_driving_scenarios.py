@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from in_process import laneway
-from scripted_perception import ScriptedPerception
+from scripted_perception import ScriptedPerception, Unreliable
 
 from lane_core.errors import LanewayError
 from lane_tools.experiments.driving.loop import drive
@@ -34,6 +34,13 @@ def test_the_network_is_held_to_the_same(name):
 def test_a_sluggish_vehicle_touches_nobody(name):
     stage = SCENARIOS[name].stage(TUNING_SEED + 2, False)
     assert failure(name, replace(stage, chassis=stage.chassis.model_copy(update={"speed_lag": 0.8}))) == ""
+
+
+@pytest.mark.parametrize("name", CONFLICTS[1:])
+def test_late_dropped_and_missed_frames_do_no_harm(name):
+    stage = SCENARIOS[name].stage(TUNING_SEED + 3, False)
+    record = drive(stage, Unreliable(ScriptedPerception(stage), stage.seed))
+    assert SCENARIOS[name].failure(stage, record) == ""
 
 
 def test_free_space_alone_prevents_a_contact():

@@ -127,6 +127,10 @@ class Traffic:
     users: Sequence[RoadUser] = ()
     """A user's id is its place in this list, counted from 1."""
 
+    def between(self, first: float, last: float, time: float) -> "Traffic":
+        """Only those between these stations at this time, numbered afresh."""
+        return Traffic(self.centre, [user for user in self.users if first <= user.station_at(time) <= last])
+
     def actors(self, time: float, viewer: Pose) -> dict[int, Actor]:
         """By id, those who are on the road and near enough to be seen or hit."""
         if not self.users:

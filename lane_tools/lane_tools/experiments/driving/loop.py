@@ -25,10 +25,12 @@ DROP_EVERY = 7
 STUCK_ERROR_RAD = 0.01
 PERSONS_LOOK_AHEAD_M = 10.0
 ENGAGING_PATIENCE_S = 2.0
+NEAR_M = 30.0
+"""The gap is measured to road users within this distance along the road."""
 
 
 class Perception(Protocol):
-    def see(self, time: float, vehicle: SimulatedVehicle) -> Heard: ...
+    def see(self, time: float, vehicle: SimulatedVehicle) -> Heard | None: ...
 
 
 class Moment(NamedTuple):
@@ -70,7 +72,9 @@ def drive(stage: Stage, perception: Perception) -> Drive:
             heard.tell(supervisor.controller, now)
         frame, ticks_late = divmod(tick, ticks_per_frame)
         is_dropped = fault == "dropped frames" and frame % DROP_EVERY == 0
-        heard = None if ticks_late or is_dropped else perception.see(now, vehicle)
+        # Nothing engages it again, so frames after a stop would change nothing.
+        is_needed = not (ticks_late or is_dropped) and now < record.stopped_at
+        heard = perception.see(now, vehicle) if is_needed else None
 
         supervisor.hear_gate(GateReport(gate.token, gate.used, gate.reason, now))
         if now >= ENGAGING_S and not gate.used:
@@ -95,7 +99,8 @@ def drive(stage: Stage, perception: Perception) -> Drive:
             command.steering_angle, command.speed, TICK_S, math.inf if gate.open else command.acceleration
         )
         station, offset = centre.locate(vehicle.pose)
-        gap = least_gap(traffic, now + TICK_S, vehicle.pose, stage.chassis)
+        near = traffic.between(station - NEAR_M, station + NEAR_M, now)
+        gap = least_gap(near, now + TICK_S, vehicle.pose, stage.chassis)
         cornering = abs(vehicle.speed * vehicle.yaw_rate)
         record.moments.append(Moment(now, station, offset, vehicle.speed, cornering, gap, command.speed))
         if gap == 0 or not (gate.open or vehicle.speed):

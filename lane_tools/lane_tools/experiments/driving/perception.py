@@ -29,6 +29,8 @@ from steering_control.pipeline import SteeringPipeline, SteeringSettings
 KNOCK_RAD = math.radians(7)
 DIVE_RAD_PER_M_S2, DIVE_STEP_RAD = math.radians(0.2), math.radians(0.2)
 """How the nose dips under braking. The renderer is quick only while the pitch stays the same."""
+DRAWN_BEHIND_M, DRAWN_AHEAD_M = 6.0, 140.0
+"""Half a bus, and where a car is a few pixels high."""
 FROZEN_NOISE = 3.0
 """Grey levels."""
 
@@ -130,7 +132,9 @@ class RenderedPerception:
             scenery = replace(scenery, ground=scenery.surfaces[0].material, surfaces=[], boxes=[])
         dive = DIVE_STEP_RAD * round(-vehicle.acceleration * DIVE_RAD_PER_M_S2 / DIVE_STEP_RAD)
         yaw = stage.mount_yaw_error + (stage.side * KNOCK_RAD if fault == "knocked" else 0.0)
-        world = self._traffic.world_at(scenery, time, pose)
+        station, _ = stage.track.road.centre.locate(pose)
+        in_sight = self._traffic.between(station - DRAWN_BEHIND_M, station + DRAWN_AHEAD_M, time)
+        world = in_sight.world_at(scenery, time, pose)
         return self._renderer.render(world, pose, int(self._rng.integers(1 << 30)), dive, yaw)
 
 
