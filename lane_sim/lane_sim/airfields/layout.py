@@ -1,7 +1,7 @@
 """Airfield layouts: pavement, markings and lights, in world metres."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ MarkingKind: TypeAlias = Literal[
 ]
 """An enhancement is the row of dashes on each side of a centre line. "runway" is a runway's centre line."""
 
+SIGHT_M = 300.0
 ENHANCED_LENGTH_M = 45.0
 RUNWAY_WIDTH_M = 45.0
 HOLDING_DISTANCE_M = 60.0
@@ -47,6 +48,16 @@ class Airfield:
     routes: list[CentreLine]
     """Centre lines to taxi along."""
     green_lights: Points = field(default_factory=lambda: np.empty((0, 2)))
+
+    def around(self, pose: Pose, reach: float = SIGHT_M) -> "Airfield":
+        """Less the markings and lights that are too far away to show, which saves time at a large airport."""
+
+        def near(points: Points) -> Array:
+            return np.hypot(points[:, 0] - pose.x, points[:, 1] - pose.y) < reach
+
+        markings = [marking for marking in self.markings if near(marking.points).any()]
+        beacons, green = (lights[near(lights)] for lights in (self.beacons, self.green_lights))
+        return replace(self, markings=markings, beacons=beacons, green_lights=green)
 
 
 def runway(start: Points, end: Points, width: float) -> tuple[Array, list[Marking]]:

@@ -11,7 +11,6 @@ from lane_core.arrays import Array, Image, Points
 from lane_core.camera import Camera
 from lane_core.lane_state import LaneState
 from lane_core.polylines import arc_lengths, points_at
-from lane_core.pose import Pose
 from lane_sim.airfields.layout import Airfield, random_airfield
 from lane_sim.airfields.scenery import airfield_world, own_aircraft
 from lane_sim.rendering.looks import Weather, random_look
@@ -66,7 +65,7 @@ def airfield_scene(
     station = rng.uniform(0, 0.8 * max(route.stations[-1] - 50, 0.6 * route.stations[-1]))
     pose = route.pose_at(station, rng.uniform(-1.5, 1.5), math.radians(rng.uniform(-4, 4)))
     wear = rng.uniform(0.2, 0.45) * (condition == "worn")
-    airfield = _around(airfield, pose)
+    airfield = airfield.around(pose, 2 * TRUTH_RANGE_M)
     world = airfield_world(airfield, rng, wear, dry_grass=condition == "dry-grass")
     look = random_look(rng, condition if condition in get_args(Weather) else "clear")  # type: ignore[arg-type]
     look = replace(look, headlights=look.headlights * math.sqrt(max(camera.mount.height / 2, 1)))
@@ -99,17 +98,6 @@ def airfield_scene(
         [pose.to_vehicle(m.points) for m in airfield.markings if m.kind == "holding"],
         route.state_at(pose),
     )
-
-
-def _around(airfield: Airfield, pose: Pose) -> Airfield:
-    """Less the markings and lights that are too far away to show, which saves time at a large airport."""
-
-    def near(points: Points) -> Array:
-        return np.hypot(points[:, 0] - pose.x, points[:, 1] - pose.y) < 2 * TRUTH_RANGE_M
-
-    markings = [marking for marking in airfield.markings if near(marking.points).any()]
-    beacons, green = (lights[near(lights)] for lights in (airfield.beacons, airfield.green_lights))
-    return replace(airfield, markings=markings, beacons=beacons, green_lights=green)
 
 
 def _line_truth(camera: Camera, lines: list[Points], visible: Array) -> LineTruth:
