@@ -1,12 +1,15 @@
 """A road user, or something else that stands on the ground: lane_msgs/Object as plain data."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from lane_core.pipeline import Fields
 
 OBJECTS_TOPIC, OBJECTS_TYPE = "objects", "lane_msgs/msg/ObjectArray"
+DETECTIONS_TOPIC = "detections"
+OBJECT_TOPICS = {OBJECTS_TOPIC: OBJECTS_TYPE, DETECTIONS_TOPIC: "vision_msgs/msg/Detection2DArray"}
 UNKNOWN_VELOCITY = (math.nan, math.nan)
 
 
@@ -65,6 +68,31 @@ class TrackedObject:
             "ground_point": {"x": x, "y": y},
             "velocity": {"x": self.velocity[0], "y": self.velocity[1]},
         }
+
+    def detection(self) -> Fields:
+        """As a vision_msgs/Detection2D."""
+        left, top, right, bottom = self.box
+        result: Fields = {"hypothesis": {"class_id": self.kind, "score": self.confidence}}
+        if self.ground_point:
+            result["pose"] = {"pose": {"position": dict(zip("xy", self.ground_point, strict=True))}}
+        centre = {"position": {"x": (left + right) / 2, "y": (top + bottom) / 2}}
+        box = {"center": centre, "size_x": right - left, "size_y": bottom - top}
+        return {"header": None, "results": [result], "bbox": box, "id": str(self.id)}
+
+
+def object_messages(
+    objects: Sequence[TrackedObject], looking: bool, warning: bool = False
+) -> dict[str, Fields]:
+    """For OBJECT_TOPICS. Only ObjectArray can say that nothing is looking, so the other is silent then."""
+    found = [each.message() for each in objects]
+    messages: dict[str, Fields] = {
+        OBJECTS_TOPIC: {"looking": looking, "objects": found, "collision_warning": warning}
+    }
+    if looking:
+        messages[DETECTIONS_TOPIC] = {
+            "detections": [each.detection() for each in objects if not each.predicted]
+        }
+    return messages
 
 
 def _finite(number: float) -> float | None:

@@ -17,6 +17,7 @@ from lane_core.lane_state import PATH_TOPIC, PATH_TYPE
 from lane_core.motion.calibration import SURVEYED_MOUNT, Calibration, MountCalibrator
 from lane_core.motion.estimate import MOTION_TOPICS
 from lane_core.motion.estimator import MotionEstimator
+from lane_core.objects import OBJECT_TOPICS
 from lane_core.pipeline import Frame, Pipeline
 from taxiway_scene.detection import detect
 from taxiway_scene.local_map.forks import Branch
@@ -24,6 +25,7 @@ from taxiway_scene.local_map.local_map import LocalMap
 from taxiway_scene.local_map.mark_odometer import MarkOdometer
 from taxiway_scene.local_map.riders import Riders
 from taxiway_scene.maps.top_view import TopView
+from taxiway_scene.obstacles.finder import ObstacleFinder
 from taxiway_scene.scene import CALIBRATION_TOPIC, SCENE_TOPIC, STATE_TOPIC, TaxiwayScene
 from taxiway_scene.settings import TaxiwaySettings
 
@@ -40,6 +42,7 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         CALIBRATION_TOPIC: "lane_msgs/msg/MountCalibration",
         PATH_TOPIC: PATH_TYPE,
         **MOTION_TOPICS,
+        **OBJECT_TOPICS,
     }
 
     def __init__(self, settings: TaxiwaySettings | None = None) -> None:
@@ -47,7 +50,7 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         self._mask = read_image(Path(self.settings.mask).expanduser()) if self.settings.mask else None
         self._view: TopView | None = None
         self._kept: Array | None = None
-        self._branch: Branch = "straight"
+        self._branch = self.settings.branch
         self.reset()
 
     @property
@@ -69,6 +72,7 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
     def forget_tracks(self) -> None:
         self._motion, self._map = MotionEstimator(), LocalMap(self.settings.max_offset)
         self._mark_odometer, self._riders = MarkOdometer(), Riders()
+        self._obstacles = ObstacleFinder(self.settings, self._mask)
 
     def step(self, frame: Frame, elapsed: float) -> TaxiwayScene:
         strip, view = self.look_down(frame.image, self._calibrated(frame.camera))
@@ -84,6 +88,9 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
         self._riders.learn(found, view, self._map.travel)
         if calibrator:
             calibrator.update(self._map.mount_sample, movement.direction_of_travel, movement.motion, elapsed)
+        if self.settings.obstacles:
+            objects = self._obstacles.update(frame.image, view.camera, movement, scene.path, elapsed)
+            scene = replace(scene, objects=objects or [], looking=objects is not None)
         self._latest = replace(scene, movement=movement, calibration=calibration, camera=view.camera)
         return self._latest
 
@@ -107,6 +114,8 @@ class TaxiwayPipeline(Pipeline[TaxiwayScene]):
             "range": f"{view.range:g} m at {view.cell:.2g} m a cell" if view else "unknown",
             "followed line": str(scene.followed_line or "none"),
             "lane state": "valid" if scene.state.valid else f"not valid: {scene.state.problem}",
+            "branch": self.branch,
+            "obstacles": str(len(scene.objects)) if scene.looking else "not looking",
             "calibration": scene.calibration.status,
             **self._motion.diagnostics(),
         }

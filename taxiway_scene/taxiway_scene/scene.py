@@ -12,6 +12,8 @@ from lane_core.drawing import Color, draw_label, draw_panel, draw_polyline, draw
 from lane_core.lane_state import PATH_TOPIC, LaneState, path_fields
 from lane_core.motion.calibration import Calibration
 from lane_core.motion.estimate import Motion, Movement
+from lane_core.object_drawing import draw_objects, object_markers
+from lane_core.objects import TrackedObject, object_messages
 from lane_core.pipeline import Fields, Marker
 
 SCENE_TOPIC, STATE_TOPIC, CALIBRATION_TOPIC = "taxiway/scene", "lane_state", "lane_calibration"
@@ -68,6 +70,10 @@ class TaxiwayScene:
     calibration: Calibration = field(default_factory=Calibration, compare=False)
     camera: Camera | None = field(default=None, compare=False)
     """With the calibrated pitch and yaw."""
+    objects: list[TrackedObject] = field(default_factory=list)
+    """Obstacles, nearest first."""
+    looking: bool = False
+    """Whether obstacles could be seen. If not, an empty list does not mean clear pavement."""
 
     @property
     def motion(self) -> Motion:
@@ -75,11 +81,13 @@ class TaxiwayScene:
 
     def record(self) -> Fields:
         parts = {name: dict(vars(getattr(self, name))) for name in ("state", "motion", "calibration")}
-        return {**self._scene_fields(), **parts}
+        objects = [found.record() for found in self.objects]
+        return {**self._scene_fields(), **parts, "objects": objects, "looking_for_objects": self.looking}
 
     def messages(self) -> Mapping[str, Fields]:
         return {
             **self.movement.messages(),
+            **object_messages(self.objects, self.looking),
             SCENE_TOPIC: self._scene_fields(),
             PATH_TOPIC: path_fields(self.path),
             CALIBRATION_TOPIC: dict(vars(self.calibration)),
@@ -103,7 +111,7 @@ class TaxiwayScene:
             red, middle = marker_color(HOLDING), bar.ground_points.mean(axis=0, keepdims=True)
             markers.append(Marker("holding_positions", "line", bar.ground_points, red, 1.5))
             markers.append(Marker("holding_distances", "text", middle, red, 2.0, f"{bar.distance:.0f} m"))
-        return markers
+        return markers + object_markers(self.objects)
 
     def draw(self, image: Image) -> None:
         for edge in self.edges:
@@ -116,9 +124,11 @@ class TaxiwayScene:
             if len(bar.image_points) > 1:
                 draw_polyline(image, bar.image_points, HOLDING, 4)
                 draw_label(image, f"hold {bar.distance:.0f} m", bar.image_points.mean(axis=0) - (0, 8))
+        draw_objects(image, self.objects)
         state = self.state
         place = f"offset {state.lateral_offset:+.2f} m  heading {math.degrees(state.heading_error):+.1f} deg"
-        draw_panel(image, [place if state.valid else state.problem.partition(":")[0] or "no centre line"])
+        panel = [place if state.valid else state.problem.partition(":")[0] or "no centre line"]
+        draw_panel(image, panel if self.looking else [*panel, "not looking for obstacles"])
 
     def color_of(self, line: Line) -> Color:
         return FOLLOWED if line.id == self.followed_line else LINE_COLORS[line.color]

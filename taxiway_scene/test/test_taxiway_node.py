@@ -6,11 +6,12 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from nav_msgs.msg import Odometry, Path
 from painted_ground import AHEAD, COCKPIT, frame_of, line, world_of
+from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from lane_core.pose import Pose
 from lane_core.ros.messages import seconds
-from lane_msgs.msg import LaneState, Motion, TaxiwayScene
+from lane_msgs.msg import LaneState, Motion, ObjectArray, TaxiwayScene
 from lane_sim.airfields.layout import Marking
 
 
@@ -22,6 +23,7 @@ def test_the_node_asks_for_its_camera_and_then_publishes_the_scene(probe):
     markers = probe.listen(MarkerArray, "/taxiway_detector/markers")
     paths, motions = probe.listen(Path, "/lane_path"), probe.listen(Motion, "/motion")
     odometry = probe.listen(Odometry, "/visual_odometry")
+    objects = probe.listen(ObjectArray, "/objects")
     probe.every(0.1, lambda: probe.send_image(image, 100.0, cameras[-1]))
     probe.diagnosis("taxiway_detector", "the camera must be known")
     assert not scenes
@@ -39,3 +41,10 @@ def test_the_node_asks_for_its_camera_and_then_publishes_the_scene(probe):
     assert paths[-1].poses[0].pose.position.y == pytest.approx(-0.5, abs=0.05)
     assert (odometry[-1].header.frame_id, odometry[-1].child_frame_id) == ("odom", "base_footprint")
     assert motions[-1].speed == odometry[-1].twist.twist.linear.x == 0 < odometry[-1].twist.covariance[0]
+    probe.until(lambda: objects)
+    assert not objects[-1].looking, "it has not moved, so nothing has shown parallax"
+
+    assert probe.call(Trigger, "/taxiway/branch/left").success
+    assert {entry.key: entry.value for entry in probe.diagnosis("taxiway_detector").values}[
+        "branch"
+    ] == "left"

@@ -76,7 +76,7 @@ def test_paint_that_fades_is_still_found_where_the_map_expects_it():
 
 def test_a_taxi_gives_its_motion_and_path():
     pipeline, renderer = TaxiwayPipeline(), Renderer(COCKPIT, LOOK)
-    for step in range(3):
+    for step in range(5):
         image = renderer.render(BUSY, Pose(0.6 * step, 0.5, 0), step)
         scene = pipeline.process(Frame(image, step / 10, camera=COCKPIT))
     motion, messages = scene.record()["motion"], scene.messages()
