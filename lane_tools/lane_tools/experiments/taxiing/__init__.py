@@ -1,0 +1,1 @@
+"""Taxiing in closed loop, by the camera alone: holding positions, forks and obstacles."""
