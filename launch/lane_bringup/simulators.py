@@ -31,6 +31,11 @@ CARLA_NATIVE_ROLES = ("hero", "ego")
 class Simulated(Stack):
     driver: Driver = Field("lanes", description="What steers.")
     engage: bool = Field(True, description="Drive off as soon as the input is good.")
+    clear: bool = Field(True, description="Cross each holding position unasked, after a short wait.")
+
+    def driving_files(self, driver: Driver) -> list[str]:
+        tower = ["simulated_tower.yaml"] if self.clear and driver == "taxiway" else []
+        return super().driving_files(driver) + tower
 
 
 class OwnWorld(Simulated):

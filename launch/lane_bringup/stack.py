@@ -132,7 +132,7 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
         With `detector`, the lane detector runs beside the network, which sees neither motion nor road users.
         """
         pipeline = PIPELINE_OF_DRIVER[driver]
-        files = ["drive.yaml", "taxiing.yaml"] if driver == "taxiway" else ["drive.yaml"]
+        files = self.driving_files(driver)
         steering = {"source": "cnn" if driver == "cnn" else "follower", **(steering or {})}
         detectors = []
         if driver == "cnn" and detector:
@@ -147,6 +147,10 @@ class Stack(CameraArguments):  # type: ignore[misc,valid-type]
             *detectors,
             *self.viewer(pipeline),
         ]
+
+    def driving_files(self, driver: Driver) -> list[str]:
+        """In the config folder, for the steering node and the gate."""
+        return ["drive.yaml", "taxiing.yaml"] if driver == "taxiway" else ["drive.yaml"]
 
     def viewer(self, pipeline: PipelineName) -> list[Program]:
         node = Node(

@@ -102,3 +102,14 @@ def test_a_preset_beats_the_packaged_files_and_yields_to_the_users(launched, pre
     for name, kind in ("steering", SupervisorSettings), ("gate", GateNodeSettings):
         limits = with_dotted_values(kind(), nodes[name]).limits
         assert (limits.speed, limits.steering_angle) == (2, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "wait"), [(Sim, {}, 2.0), (Sim, {"clear": False}, None), (Vehicle, {}, None)]
+)
+def test_only_a_simulator_clears_itself_and_the_obstacles_know_the_vehicle(launched, kind, arguments, wait):
+    nodes = launched(
+        "/**/steering: {ros__parameters: {vehicle_width: 8}}", kind, driver="taxiway", **arguments
+    )
+    assert nodes["steering"].get("holding.clear_after") == wait
+    assert nodes["taxiway_detector"]["vehicle_width"] == 8
