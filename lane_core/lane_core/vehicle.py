@@ -28,7 +28,7 @@ PRESETS: dict[VehicleName, dict[str, Any]] = {
     "scale_car": {
         "wheelbase": 0.26,
         "vehicle_width": 0.19,
-        "min_lane_width": 0.3,
+        "min_lane_width": 0.2,
         "max_lane_width": 1.15,
         "limits.speed": 2.0,
         "limits.steering_angle": 0.45,
@@ -38,6 +38,7 @@ PRESETS: dict[VehicleName, dict[str, Any]] = {
         "follower.response_time": 0.5,
         "follower.response_distance": 0.45,
         "world": "tape",
+        "image_width": 320,
     },
 }
 """How a vehicle's defaults differ from a car's, by parameter name. Gaps and ranges follow the wheelbase."""

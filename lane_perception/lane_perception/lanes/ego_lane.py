@@ -19,7 +19,7 @@ from lane_perception.lanes.peeling import PeelWatch
 from lane_perception.lanes.sightings import Sighting, on_ground, sightings_of
 from lane_perception.lanes.state import lane_state
 
-USUAL_WIDTH_M = 3.7
+USUAL_WIDTH_M, NARROWEST_ROAD_LANE_M = 3.7, 2.2
 BOUNCE_RAD = math.radians(1)
 # In lane widths: how far from its expected place a line is looked for, and where the next lane's far one is.
 GATE_WIDTHS, NEIGHBOUR_WIDTHS = 0.25, 1.5
@@ -38,8 +38,8 @@ class EgoLane:
     def __init__(self, min_width: float, max_width: float, max_gap: float) -> None:
         """The lane is predicted through gaps of up to `max_gap` seconds."""
         self._min_width, self._max_width, self._max_gap = min_width, max_width, max_gap
-        self.scale = (min_width + max_width) / 2 / USUAL_WIDTH_M
-        """About 1 on a real road, and 0.1 on a model's track."""
+        self.scale = min_width / NARROWEST_ROAD_LANE_M
+        """About 1 on a real road, and 0.1 on a model's track, where even wide lanes bend tightly."""
         self.belief: Belief | None = None
         self.measured: dict[int, int] = {}
         """For LEFT and RIGHT, the index of the boundary that was taken for it in the last frame."""
