@@ -1,12 +1,20 @@
 """What lane and steering training share: a resumable Lightning run, and export to ONNX."""
 
+import ctypes
 import io
 import logging
+import os
+import platform
+import sys
+import time
 import warnings
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+
+# Read as torch loads. Threads that spin while they wait make training many times slower on busy cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 import lightning
 import onnx
@@ -20,6 +28,37 @@ from lane_core.files import atomic_path
 from lane_core.outputs import Outputs
 
 CHECKPOINT = "last.ckpt"
+TERMINAL_PERIOD_S, LOG_PERIOD_S = 1.0, 15.0
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+KEPT_FREE_BYTES, LARGEST_HEAP_BLOCK_BYTES = 1 << 30, 32 << 20
+
+
+class _Progress(lightning.Callback):
+    """One line, which a terminal redraws and a log gets every so often."""
+
+    def on_train_start(self, trainer: lightning.Trainer, module: lightning.LightningModule) -> None:
+        self._first_step, self._steps = trainer.global_step, trainer.estimated_stepping_batches
+        self._started_at, self._shown_at = time.monotonic(), -LOG_PERIOD_S
+        self._losses: list[torch.Tensor] = []
+
+    def on_train_batch_end(self, trainer: lightning.Trainer, module: Any, outputs: Any, *_: Any) -> None:  # type: ignore[override]
+        if not trainer.is_global_zero:
+            return
+        self._losses.append(outputs["loss"].detach())
+        step, spent, in_terminal = (
+            trainer.global_step,
+            time.monotonic() - self._started_at,
+            sys.stdout.isatty(),
+        )
+        is_last = step >= self._steps
+        if is_last or spent - self._shown_at >= (TERMINAL_PERIOD_S if in_terminal else LOG_PERIOD_S):
+            figures = {"loss": torch.stack(self._losses).mean(), **trainer.progress_bar_metrics}
+            left = timedelta(seconds=round(spent * (self._steps - step) / (step - self._first_step)))
+            values = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
+            line = f"step {step}/{self._steps}: {values}, {left} left"
+            end = "\r" if in_terminal and not is_last else "\n"
+            print(f"{line:79}" if in_terminal else line, end=end, flush=True)
+            self._shown_at, self._losses = spent, []
 
 
 class _WholeCheckpoints(TorchCheckpointIO):
@@ -50,7 +89,9 @@ def check_run(results: Outputs, resume: bool) -> None:
     results.check()
 
 
-def fit(module: lightning.LightningModule, folder: Path, resume: bool, **trainer_options: Any) -> None:
+def fit(
+    module: lightning.LightningModule, folder: Path, resume: bool, quiet: bool = False, **trainer_options: Any
+) -> None:
     """Train a module that makes its own loaders, with a checkpoint and metrics in `folder`.
 
     A checkpoint is resumed only with the `module.hparams` that it was saved with: data and settings.
@@ -68,13 +109,15 @@ def fit(module: lightning.LightningModule, folder: Path, resume: bool, **trainer
     )
     defaults: dict[str, Any] = {
         "precision": "bf16-mixed" if _has_bfloat16() else "32-true",
-        "callbacks": [saver],
+        "callbacks": [saver] if quiet else [saver, _Progress()],
+        "enable_progress_bar": False,
         "logger": CSVLogger(folder, name="metrics"),
         "plugins": [_WholeCheckpoints()],
         "enable_model_summary": False,
         "num_sanity_val_steps": 0,
         "benchmark": True,
     }
+    _keep_freed_memory()
     trainer = lightning.Trainer(**(defaults | trainer_options))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")
@@ -91,6 +134,13 @@ def _check_same_run(checkpoint: Path, run: Mapping[str, Any]) -> None:
             )
         if saved[name] != value:
             raise LanewayError(f"{checkpoint} is of a run with other {name}: choose another --out")
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each step's tensors back to the kernel, and spend a fifth of the time on new pages."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES)
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK_BYTES)
 
 
 def _has_bfloat16() -> bool:

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -28,21 +29,14 @@ def f1(stills, model, report):
     return json.loads(report.read_text())["datasets"][0]["f1"]["value"]
 
 
-def test_fine_tuning_resumes_and_gives_a_working_int8_model(stills, tmp_path):
-    train = [
-        "train",
-        "lanes",
-        stills,
-        "--from",
-        "default",
-        "--out",
-        tmp_path,
-        "--batch-size",
-        2,
-        "--workers",
-        0,
-    ]
-    laneway(*train, "--steps", 2)
+def test_fine_tuning_resumes_and_gives_a_working_int8_model(stills, tmp_path, monkeypatch):
+    monkeypatch.setattr("lane_perception.training.plan.FEWEST_TO_SPLIT", 4)
+    train = ["train", "lanes", stills, "--from", "default", "--out", tmp_path, "--batch-size", 2]
+    # Rendering starts OpenCV's threads, which a forked worker must not wait for.
+    printed = laneway(*train, "--steps", 2, "--workers", 1)
+    assert re.search(r"left out: F1 [01]\.\d\d to [01]\.\d\d", printed)
+    assert re.search(r"^step 2/2: loss [\d.]+, 0:00:00 left$", printed, re.MULTILINE)
+    train += ["--workers", 0]
     with pytest.raises(LanewayError, match="--resume"):
         laneway(*train, "--steps", 3)
     laneway(*train, "--steps", 3, "--resume")

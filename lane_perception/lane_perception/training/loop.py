@@ -71,7 +71,7 @@ class Training(lightning.LightningModule):
             self,
             folder,
             resume,
-            enable_progress_bar=not quiet,
+            quiet,
             max_steps=schedule.steps,
             devices=schedule.devices,
             num_nodes=schedule.machines,
@@ -85,7 +85,7 @@ class Training(lightning.LightningModule):
         total = torch.stack(list(parts.values())).sum()
         if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
             self.log_dict(parts)
-            self.log("loss", total, prog_bar=True)
+            self.log("loss", total)
         return total
 
     def train_dataloader(self) -> DataLoader:
@@ -93,6 +93,7 @@ class Training(lightning.LightningModule):
         a_step = schedule.batch_size * devices
         # After a resume Lightning counts on from the saved step, so the stream keeps its full length.
         first = self.global_step * a_step + self.global_rank
+        _use_one_thread(0)  # A forked worker would wait for ever for OpenCV's threads to end.
         return DataLoader(
             self.examples,
             schedule.batch_size,
@@ -118,12 +119,9 @@ class Training(lightning.LightningModule):
 def lane_training(
     network: CondLaneNet, sources: Sequence[Source], schedule: Schedule, fine_tuning: bool = False
 ) -> Training:
-    """A scene branch is frozen with the stages that it shares, so that it sees exactly what it saw."""
     examples = lane_examples(network.architecture, sources, schedule.seed)
     training = Training(network, losses, examples, schedule, BACKBONE_RATES.get(network.name, 0.5))
-    if network.scene:
-        for part in (network.backbone.early_stages(), network.scene):
-            part.requires_grad_(False).eval()
+    freeze_scene(network)
     if fine_tuning:
         freeze_statistics(network)
     return training
@@ -131,6 +129,13 @@ def lane_training(
 
 def lane_examples(architecture: Architecture, sources: Sequence[Source], seed: int) -> Examples:
     return Examples(sources, architecture.input_size, partial(_encode, architecture), seed)
+
+
+def freeze_scene(network: CondLaneNet) -> None:
+    """A scene branch is frozen with the stages that it shares, so that it sees exactly what it saw."""
+    if network.scene:
+        for part in (network.backbone.early_stages(), network.scene):
+            part.requires_grad_(False).eval()
 
 
 def freeze_statistics(network: nn.Module) -> None:
