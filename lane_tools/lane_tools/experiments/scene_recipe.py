@@ -23,9 +23,9 @@ from lane_tools.experiments.rendered_lanes import BACKDROP_SHARE, FIRST_TRAINING
 
 SCENE_DATA = (
     f"{TRAINING_DATA}. For road users and free space: BDD100K's boxes, CamVid, model-labelled road masks "
-    "on BDD100K, and traffic rendered by lane_sim"
+    "on BDD100K, CARLA frames, and traffic rendered by lane_sim"
 )
-INPUTS = ("bdd100k", "CamVid", "twinlitenet.onnx")
+INPUTS = ("bdd100k", "CamVid", "carla", "twinlitenet.onnx")
 # How the names of BDD100K's rides begin: two for the test, one for validation and two in reserve.
 HELD_OUT_RIDES = ("b1", "b2", "b3", "c9", "ca")
 BDD_ASPECT = 16 / 9
@@ -33,8 +33,8 @@ RENDERED_SCENES = 1600
 # Every so many frames get a model-labelled mask, teach the model that makes those, or are a backdrop.
 MASKED_EVERY, TEACHING_EVERY, BACKDROP_EVERY = 12, 3, 20
 # Small crops teach most in a second, but only tall ones and whole frames hold a near truck.
-CROP, TALL_CROP = (384, 192), (384, 256)
-# The rate is level until the third stage, so a longer run needs only more steps in the second.
+SMALL_CROP, CROP, TALL_CROP = (256, 160), (384, 192), (384, 256)
+# The rate falls twice, in the third stage and in the fifth. A longer run needs only more steps in the fourth.
 STAGES = {
     "first_scene": (Schedule(steps=923, learning_rate=2e-3, warm_up_steps=60, decay=False, seed=6), CROP),
     "second_scene": (Schedule(steps=1521, learning_rate=2e-3, warm_up_steps=20, decay=False, seed=7), CROP),
@@ -42,7 +42,31 @@ STAGES = {
         Schedule(steps=1750, batch_size=12, learning_rate=1.8e-3, warm_up_steps=20, seed=8),
         TALL_CROP,
     ),
-    "scene": (Schedule(steps=560, batch_size=8, learning_rate=5e-4, warm_up_steps=20, seed=9), None),
+    "fourth_scene": (
+        Schedule(steps=2800, batch_size=28, learning_rate=1.6e-3, warm_up_steps=60, decay=False, seed=11),
+        SMALL_CROP,
+    ),
+    "fifth_scene": (
+        Schedule(steps=1600, batch_size=12, learning_rate=1.2e-3, warm_up_steps=20, seed=12),
+        TALL_CROP,
+    ),
+    "scene": (Schedule(steps=560, batch_size=8, learning_rate=3e-4, warm_up_steps=20, seed=9), None),
+}
+# How often a stage draws from each set of frames. The first has only what people labelled.
+LABELLED = {"bdd": 0.58, "with_people": 0.32, "camvid": 0.1}
+WITH_ROADS = {"bdd": 0.36, "with_people": 0.28, "with_roads": 0.14, "camvid": 0.11, "rendered": 0.11}
+WITH_CARLA = {
+    "bdd": 0.32,
+    "with_people": 0.33,
+    "with_roads": 0.11,
+    "camvid": 0.09,
+    "rendered": 0.12,
+    "carla": 0.03,
+}
+MIXES = dict.fromkeys(STAGES, WITH_CARLA) | {
+    "first_scene": LABELLED,
+    "second_scene": WITH_ROADS,
+    "third_scene": WITH_ROADS,
 }
 JOINT = Schedule(batch_size=32, learning_rate=1e-3, seed=10)
 
@@ -77,7 +101,7 @@ class SceneRecipe:
         if not weights.exists():
             network, _ = load_weights(str(start))
             schedule, crop = STAGES[stage]
-            sources = self.first_sources if stage == "first_scene" else self.sources
+            sources = self.sources_of(stage)
             if stage == "first_scene":
                 torch.manual_seed(schedule.seed)
                 add_scene_branch(network, sources)
@@ -97,24 +121,12 @@ class SceneRecipe:
         datasets = [source.samples for source in lane_sources + self.sources]
         export(network, info, self.folder / "joint.onnx", calibration_images(datasets))
 
-    @cached_property
-    def first_sources(self) -> list[SceneSource]:
-        """Only the frames that people labelled."""
-        return [
-            SceneSource("bdd100k", self.bdd, 0.58),
-            SceneSource("bdd100k with people", self.with_people, 0.32),
-            SceneSource("camvid", self.camvid, 0.1),
-        ]
+    def sources_of(self, stage: str) -> list[SceneSource]:
+        return [SceneSource(name, getattr(self, name), share) for name, share in MIXES[stage].items()]
 
-    @cached_property
+    @property
     def sources(self) -> list[SceneSource]:
-        return [
-            SceneSource("bdd100k", self.bdd, 0.36),
-            SceneSource("bdd100k with people", self.with_people, 0.28),
-            SceneSource("bdd100k with roads", self.with_roads(), 0.14),
-            SceneSource("camvid", self.camvid, 0.11),
-            SceneSource("rendered", self.rendered(), 0.11),
-        ]
+        return self.sources_of("scene")
 
     @cached_property
     def bdd(self) -> list[SceneSample]:
@@ -139,6 +151,11 @@ class SceneRecipe:
     def camvid(self) -> list[SceneSample]:
         return open_scenes(self.data / "CamVid", "train")
 
+    @cached_property
+    def carla(self) -> list[SceneSample]:
+        return open_scenes(self.data / "carla", "train")
+
+    @cached_property
     def with_roads(self) -> list[SceneSample]:
         chosen, folder = self.bdd[::MASKED_EVERY], self.folder / "road_masks"
         masked = with_road_masks(chosen, folder)
@@ -146,6 +163,7 @@ class SceneRecipe:
             label_roads(chosen, self.camvid[::TEACHING_EVERY], self.data / "twinlitenet.onnx", folder)
         return masked
 
+    @cached_property
     def rendered(self) -> list[SceneSample]:
         folder = self.folder / "traffic"
         if not (folder / CLASS_LIST).exists():
