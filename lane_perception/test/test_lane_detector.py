@@ -37,7 +37,7 @@ def test_every_boundary_of_a_wide_road_is_found_from_any_camera(detector, size, 
 
 
 def test_forks_come_out_as_two_lanes(detector):
-    stills = (road_still(seed, fork=True) for seed in range(30))
+    stills = (road_still(seed, scene="fork") for seed in range(30))
     scores = metrics.precision_recall_f1(np.array([counts(detector, s.image, s.lanes) for s in stills]))
     assert scores[2] > 0.85
 

@@ -70,7 +70,7 @@ def test_a_seed_always_gives_the_same_still():
 
 
 def test_a_fork_has_two_lanes_from_one_start():
-    starts = np.array([lane[0] for lane in road_still(1, 320, fork=True).lanes])
+    starts = np.array([lane[0] for lane in road_still(1, 320, "fork").lanes])
     assert np.linalg.norm(np.diff(starts, axis=0), axis=1).min() < 2
 
 

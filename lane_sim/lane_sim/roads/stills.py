@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -13,14 +13,21 @@ from lane_sim.actors import with_actors
 from lane_sim.rendering.looks import Weather, random_look
 from lane_sim.rendering.renderer import Renderer
 from lane_sim.rendering.world import Surface, World
-from lane_sim.roads.layout import Boundary, Road, random_centre_line
-from lane_sim.roads.scenery import road_world
+from lane_sim.roads.decoys import with_decoys, without_a_divider
+from lane_sim.roads.layout import Boundary, Road, hairpin_centre_line, random_centre_line
+from lane_sim.roads.scenery import road_world, with_clear_lanes
 from lane_sim.roads.still_labels import scene_labels
 from lane_sim.roads.traffic import mixed_traffic, queued_vehicles, with_symbols
 
 STATION_M = 30.0
 WEATHER_CHANCES = (0.27, 0.2, 0.15, 0.08, 0.08, 0.05, 0.17)
 FORK_CHANCE = 0.14
+UNPAINTED_DIVIDER_CHANCE = 0.2
+HAIRPIN_RADIUS_M = (8.0, 35.0)
+# How far ahead of the vehicle the hairpin begins.
+HAIRPIN_START_M = (-24.0, 18.0)
+
+Scene = Literal["lanes", "fork", "traffic", "hairpin", "decoys"]
 
 
 @dataclass(frozen=True)
@@ -34,23 +41,32 @@ class Still:
     """True where the road's surface shows."""
 
 
-def road_still(
-    seed: int, width: int = 768, fork: bool = False, backdrop: Image | None = None, mixed: bool = False
-) -> Still:
-    """`fork` makes sure of a boundary that splits in view. `backdrop` is scenery to put above the horizon.
+def road_still(seed: int, width: int = 768, scene: Scene = "lanes", backdrop: Image | None = None) -> Still:
+    """`backdrop` is scenery to put above the horizon.
 
-    `mixed` traffic has every kind of road user and obstacle, some so near that they hide the lanes.
+    A `fork` scene is sure to have a boundary that splits in view. `traffic` has every kind of road user and
+    obstacle, some so near that they hide the lanes. `decoys` are lines along the road that are no boundary.
     """
-    rng = np.random.default_rng([seed, fork])
-    fork = fork or rng.random() < FORK_CHANCE
-    road, camera = _random_road(rng, fork), _random_camera(rng, width, fork)
+    rng = np.random.default_rng([seed, scene == "fork"])
+    fork = scene == "fork" or (rng.random() < FORK_CHANCE and scene != "hairpin")
+    road = _hairpin_road(rng) if scene == "hairpin" else _random_road(rng, fork)
+    camera = _random_camera(rng, width, fork)
+    if scene == "decoys" and not fork and rng.random() < UNPAINTED_DIVIDER_CHANCE:
+        road = without_a_divider(road)
     world = road_world(road, rng, roughness=rng.uniform(0.2, 1))
+    if scene == "hairpin":
+        world = with_clear_lanes(world, road)
+    if scene == "decoys":
+        world = with_decoys(world, road, rng)
     if rng.random() < 0.35:
         world = with_symbols(world, road, STATION_M, rng)
-    if mixed:
+    if scene == "traffic":
         actors = mixed_traffic(road, STATION_M, rng, rng.choice([1, 3, 6, 10, 14]))
+    elif scene == "hairpin":
+        actors = queued_vehicles(road, STATION_M, rng, rng.choice([0, 0, 0, 1]))
     else:
-        actors = queued_vehicles(road, STATION_M, rng, rng.choice([0, 1, 2] if fork else [0, 2, 4, 8, 14]))
+        counts = [0, 1, 2] if fork else [0, 2, 4, 8, 14]
+        actors = queued_vehicles(road, STATION_M, rng, rng.choice(counts))
     if rng.random() < 0.06:
         world = _untextured(world)
     weather = get_args(Weather)[rng.choice(len(WEATHER_CHANCES), p=WEATHER_CHANCES)]
@@ -82,6 +98,14 @@ def _random_road(rng: Generator, fork: bool) -> Road:
     boundaries = [_repainted(boundary, rng) for boundary in road.boundaries]
     road = Road(road.centre, road.lane_width, boundaries)
     return road.with_fork(leftward, STATION_M + rng.uniform(4, 12), rng.uniform(15, 45)) if fork else road
+
+
+def _hairpin_road(rng: Generator) -> Road:
+    radius = math.exp(rng.uniform(*np.log(HAIRPIN_RADIUS_M))) * rng.choice([-1, 1])
+    centre = hairpin_centre_line(rng, 140, STATION_M + rng.uniform(*HAIRPIN_START_M), radius)
+    lanes = rng.choice([1, 2, 2])
+    road = Road.along(centre, lanes, int(rng.integers(lanes)), rng.uniform(2.9, 3.9), rng.random() < 0.25)
+    return replace(road, boundaries=[_repainted(boundary, rng) for boundary in road.boundaries])
 
 
 def _repainted(boundary: Boundary, rng: Generator) -> Boundary:

@@ -77,5 +77,5 @@ def stills(
         typer.echo(f"Wrote {count} scenes in {out}")
         return
     with Outputs("sim stills", out, [LABELS, *map(image_name, seeds)], overwrite).writing() as folder:
-        render_dataset(folder, seeds, forks)
+        render_dataset(folder, seeds, "fork" if forks else "lanes")
     typer.echo(f"Wrote {count} scenes and {out / LABELS}")

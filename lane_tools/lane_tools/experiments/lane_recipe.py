@@ -19,6 +19,7 @@ from lane_perception.training.examples import Source
 from lane_perception.training.export import calibration_images, export
 from lane_perception.training.loop import Schedule, lane_training
 from lane_perception.training.self_labels import DOUBTFUL, self_label
+from lane_sim.roads.stills import Scene
 from lane_tools.experiments.rendered_lanes import FIRST_TRAINING_SEED, render_dataset
 
 TRAINING_DATA = (
@@ -28,7 +29,7 @@ TRAINING_DATA = (
 TERMS = (
     "Non-commercial research only: the training data carries that limit, and some of it states no licence."
 )
-RENDERED_SCENES = 14_000
+RENDERED_SCENES, FEWEST_SCENES = 14_000, 8
 SCHEDULES = {
     "first_teacher": Schedule(steps=2060, batch_size=32, learning_rate=8e-4),
     "second_teacher": Schedule(steps=2010, batch_size=32, learning_rate=5e-4, seed=1),
@@ -37,6 +38,9 @@ SCHEDULES = {
     "first_erf": Schedule(steps=3080, batch_size=24, learning_rate=2e-3, seed=4),
     "erf": Schedule(steps=1290, batch_size=24, learning_rate=1e-3, seed=5),
 }
+BENCHMARK_SHARES = {"tusimple": 0.12, "culane": 0.15, "curvelanes": 0.08}
+# Rendered frames already come from every camera.
+RENDERED_VIEW_CHANGE = 0.3
 # The pool's most varied frames, with night, rain and city traffic, are drawn more often.
 VARIED_POOLS = ("bdd100k", "curvelanes")
 
@@ -90,13 +94,13 @@ class LaneRecipe:
 
     def sources_with_traffic(self, teacher: Path, frames: list[Sample]) -> list[Source]:
         """Also these unlabelled frames, which bring nights, glare and dense traffic."""
-        traffic = Source("traffic", self._labelled_by(teacher, frames, f"{teacher.stem}_traffic"), 0.5)
+        traffic = Source("traffic", self.labelled_by(teacher, frames, f"{teacher.stem}_traffic"), 0.5)
         return [*self.sources(self.self_labels(teacher)), traffic]
 
     def self_labels(self, teacher: Path) -> list[Sample]:
-        return self._labelled_by(teacher, self.ego + self.pool, teacher.stem)
+        return self.labelled_by(teacher, self.ego + self.pool, teacher.stem)
 
-    def _labelled_by(self, teacher: Path, frames: list[Sample], name: str) -> list[Sample]:
+    def labelled_by(self, teacher: Path, frames: list[Sample], name: str) -> list[Sample]:
         labels = self.folder / f"{name}.jsonl"
         if not labels.exists():
             backend = "cuda" if torch.cuda.is_available() else "auto"
@@ -108,11 +112,11 @@ class LaneRecipe:
 
     @cached_property
     def labelled(self) -> list[Source]:
-        shares = {"tusimple": 0.12, "culane": 0.15, "curvelanes": 0.08}
-        real = [
-            Source(name, open_dataset(self.data / name, "train").samples, s) for name, s in shares.items()
-        ]
-        return [*real, Source("rendered", self.rendered(), 0.4, view_change=0.3)]
+        real = [self.benchmark(name, share) for name, share in BENCHMARK_SHARES.items()]
+        return [*real, self.rendered("lanes", RENDERED_SCENES, 0.4)]
+
+    def benchmark(self, name: str, share: float) -> Source:
+        return Source(name, open_dataset(self.data / name, "train").samples, share)
 
     @cached_property
     def ego(self) -> list[Sample]:
@@ -122,13 +126,10 @@ class LaneRecipe:
     def pool(self) -> list[Sample]:
         return without_copies(read_unlabelled(self.data / "pool"), self.held_out)
 
-    def rendered(self) -> list[Sample]:
-        folder = self.folder / "rendered"
+    def rendered(self, scene: Scene, count: int, share: float) -> Source:
+        folder, count = self.folder / f"{scene}_{count}", max(FEWEST_SCENES, round(count * self.scale))
         if not (folder / LABELS).exists():
-            seeds = range(
-                FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + max(8, round(RENDERED_SCENES * self.scale))
-            )
             # These two pools show the road right up to the top of the frame.
             scenery = [s.image for s in self.pool if s.image.parent.name not in ("brazil", "rural")]
-            render_dataset(folder, seeds, backdrops=scenery)
-        return read_native(folder / LABELS)
+            render_dataset(folder, range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + count), scene, scenery)
+        return Source(scene, read_native(folder / LABELS), share, RENDERED_VIEW_CHANGE)

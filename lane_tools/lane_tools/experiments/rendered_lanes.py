@@ -17,13 +17,11 @@ from lane_perception.architectures import OBJECT_KINDS
 from lane_perception.datasets.native import LABELS, write_native
 from lane_perception.datasets.sample import Sample
 from lane_perception.datasets.scenes import CLASS_LIST, MASKS
-from lane_sim.roads.stills import road_still
+from lane_sim.roads.stills import Scene, road_still
 
 # Scenes for training are numbered from here, and scenes for testing from zero.
 FIRST_TRAINING_SEED = 1_000_000
 BACKDROP_SHARE = 0.38
-
-
 TRAFFIC_FILES = (CLASS_LIST, "images", "labels", MASKS)
 TRAFFIC_WIDTH_PX = 640
 SCENES_A_WORKER = 200
@@ -31,10 +29,12 @@ SCENES_A_WORKER = 200
 Result = TypeVar("Result")
 
 
-def render_dataset(folder: Path, seeds: range, forks: bool = False, backdrops: Sequence[Path] = ()) -> None:
+def render_dataset(
+    folder: Path, seeds: range, scene: Scene = "lanes", backdrops: Sequence[Path] = ()
+) -> None:
     """Scenes labelled with their lanes."""
     folder.mkdir(parents=True, exist_ok=True)
-    write_native(_for_each(partial(_render_lanes, folder, forks, backdrops), seeds), folder / LABELS)
+    write_native(_for_each(partial(_render_lanes, folder, scene, backdrops), seeds), folder / LABELS)
 
 
 def render_traffic(folder: Path, seeds: range, backdrops: Sequence[Path] = ()) -> None:
@@ -57,14 +57,15 @@ def _for_each(render: Callable[[int], Result], seeds: range) -> list[Result]:
         return list(pool.map(render, seeds, chunksize=32))
 
 
-def _render_lanes(folder: Path, fork: bool, backdrops: Sequence[Path], seed: int) -> Sample:
-    still, path = road_still(seed, fork=fork, backdrop=_backdrop(backdrops, seed)), folder / image_name(seed)
+def _render_lanes(folder: Path, scene: Scene, backdrops: Sequence[Path], seed: int) -> Sample:
+    still = road_still(seed, scene=scene, backdrop=_backdrop(backdrops, seed))
+    path = folder / image_name(seed)
     _write_jpeg(still.image, path, seed)
     return Sample(path, still.lanes)
 
 
 def _render_traffic(folder: Path, backdrops: Sequence[Path], seed: int) -> None:
-    still = road_still(seed, TRAFFIC_WIDTH_PX, backdrop=_backdrop(backdrops, seed), mixed=True)
+    still = road_still(seed, TRAFFIC_WIDTH_PX, "traffic", _backdrop(backdrops, seed))
     path = folder / "images" / image_name(seed)
     _write_jpeg(still.image, path, seed)
     (folder / MASKS / f"{path.stem}.png").write_bytes(compress(still.road * np.uint8(255), ".png"))

@@ -1,0 +1,50 @@
+"""The default model's last lane stage: hairpins, tape, decoys and city nights. It is sized for one CPU core."""
+
+from pathlib import Path
+
+from lane_perception.datasets.sample import Sample
+from lane_perception.network.weights import load_weights, save_weights
+from lane_perception.training.examples import Source
+from lane_perception.training.loop import Schedule, lane_training
+from lane_sim.roads.stills import Scene
+from lane_tools.experiments.lane_recipe import LaneRecipe
+
+STAGE = "hard_lanes"
+SCHEDULE = Schedule(steps=1500, batch_size=8, learning_rate=3e-4, workers=0, seed=13)
+BENCHMARK_SHARES = {"tusimple": 0.08, "culane": 0.12, "curvelanes": 0.05}
+# How many of each scene are rendered, and how often they are drawn.
+RENDERED: dict[Scene, tuple[int, float]] = {
+    "lanes": (500, 0.06),
+    "decoys": (700, 0.09),
+    "hairpin": (1200, 0.17),
+}
+# Labelling takes six passes of the network, so only every so many frames are labelled.
+EGO_EVERY, POOL_EVERY, TRAFFIC_EVERY = 3, 3, 10
+
+
+def train_hard_lanes(recipe: LaneRecipe, start: Path, traffic: list[Sample]) -> Path:
+    """Go on from the weights `start`, whose int8 model labels the real frames. Returns the new weights.
+
+    The layers that feed the scene branch stay as they are, so the branch can be trained meanwhile.
+    """
+    weights = recipe.folder / f"{STAGE}.safetensors"
+    if not weights.exists():
+        network, info = load_weights(str(start))
+        sources = _sources(recipe, start.with_suffix(".onnx"), traffic)
+        training = lane_training(network, sources, SCHEDULE.scaled(recipe.scale), fine_tuning=True)
+        network.backbone.early_stages().requires_grad_(False).eval()
+        training.run(recipe.folder / STAGE, resume=True)
+        save_weights(network, info, weights)
+    return weights
+
+
+def _sources(recipe: LaneRecipe, labeller: Path, traffic: list[Sample]) -> list[Source]:
+    unlabelled = {
+        "ego": (recipe.ego[::EGO_EVERY], 0.07),
+        "pool": (recipe.pool[::POOL_EVERY], 0.12),
+        "traffic": (traffic[::TRAFFIC_EVERY], 0.13),
+    }
+    sources = [recipe.benchmark(name, share) for name, share in BENCHMARK_SHARES.items()]
+    for name, (frames, share) in unlabelled.items():
+        sources.append(Source(name, recipe.labelled_by(labeller, frames, f"{STAGE}_{name}"), share))
+    return sources + [recipe.rendered(scene, count, share) for scene, (count, share) in RENDERED.items()]
