@@ -14,7 +14,7 @@ class PipelineEntry:
     """Of its result files, and for `eval bag --pipeline`."""
     command: str
     node: str
-    """The live node's name, under which rviz looks for markers."""
+    """The name under which the live node publishes its markers and overlay."""
     pipeline: str
     settings: str
     scorer: str

@@ -1,4 +1,4 @@
-"""The default model's last lane stage: hairpins, tape, decoys and city nights. It is sized for one CPU core."""
+"""The default model's last lane stage: hairpins, tape, decoys and city nights. Sized for one CPU core."""
 
 from pathlib import Path
 

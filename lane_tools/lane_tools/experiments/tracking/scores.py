@@ -14,11 +14,13 @@ from lane_perception.result import LaneResult
 from lane_sim.roads.drives import DriveFrame
 from lane_tools.experiments.tracking import Kind
 from lane_tools.experiments.tracking.trials import SECONDS
+from lane_tools.scoring.departures import side_over_the_line, warning_lead
+from lane_tools.scoring.measures import episodes
+from lane_tools.scoring.motion import SLOWEST_COUNTED_M_S
 
 SAME_BOUNDARY_M = 0.6
 # This near to a line, either side of it is a fair answer.
 ON_THE_LINE_M = 0.25
-EARLIEST_WARNING_S = 3.0
 OFF_THE_ROAD_M = 1e3
 """Where a point above the horizon is put, so that it matches no boundary."""
 FAR_POINT_M = 30.0
@@ -26,8 +28,6 @@ KNOCK_ALLOWANCE_S = 0.5
 """Ground points count from this long after a knock."""
 FULL_BEND = 0.99
 """Of a hairpin's curvature. The radius is scored only there, and not where it tightens or opens."""
-SLOWEST_COUNTED_SPEED = 3.0
-"""m/s. Errors at lower speeds count as a share of this one."""
 
 
 @dataclass
@@ -70,24 +70,18 @@ class Score:
 
 def score_drive(kind: Kind, steps: Iterable[tuple[DriveFrame, LaneResult]]) -> Score:
     score, ids = Score(kind, SECONDS[kind]), dict[int, int]()
-    warned: list[tuple[float, int]] = []
-    crossed, last_warning, was_calibrated = False, 0, False
+    times, warned, over = [], [], []
+    was_calibrated = False
     for rendered, result in steps:
-        truth, state = rendered.state, result.state
+        state = result.state
         score.frames += 1
         _score_state(score, rendered, state)
         _score_boundaries(score, rendered, result, ids)
         _score_far_points(score, rendered, result)
         _score_motion(score, rendered, result)
-        room = (truth.width - CAR.vehicle_width * rendered.drive.conditions.scale) / 2
-        if not crossed and abs(truth.lateral_offset) >= room:
-            crossed, side = True, math.copysign(1, truth.lateral_offset)
-            leads = (rendered.stamp - stamp for stamp, towards in warned if towards == side)
-            score.warning_lead = next((lead for lead in leads if lead <= EARLIEST_WARNING_S), 0.0)
-        if state.departure_warning:
-            warned.append((rendered.stamp, state.departure_warning))
-            score.warnings += state.departure_warning != last_warning
-        last_warning = state.departure_warning
+        times.append(rendered.stamp)
+        warned.append(state.departure_warning)
+        over.append(side_over_the_line(rendered.state, CAR.vehicle_width * rendered.drive.conditions.scale))
         if was_calibrated and result.calibration.status != "calibrated":
             score.calibration_lost_at.append(rendered.stamp)
         was_calibrated = result.calibration.status == "calibrated"
@@ -95,6 +89,10 @@ def score_drive(kind: Kind, steps: Iterable[tuple[DriveFrame, LaneResult]]) -> S
         mount = (rendered if rendered.drive.conditions.knock else rendered.drive).camera.mount
         score.pitch_error_deg = math.degrees(result.calibration.pitch - mount.pitch)
         score.yaw_error_deg = math.degrees(result.calibration.yaw - mount.yaw)
+    score.warnings = len(episodes(np.array(warned)))
+    if any(over):
+        crossing = int(np.flatnonzero(over)[0])
+        score.warning_lead = warning_lead(np.array(times), np.array(warned), crossing, over[crossing])
     return score
 
 
@@ -175,6 +173,6 @@ def _far_point(line: Points) -> float:
 def _score_motion(score: Score, rendered: DriveFrame, result: LaneResult) -> None:
     motion, (speed, yaw_rate) = result.motion, rendered.odometry
     if motion.valid:
-        slowest = SLOWEST_COUNTED_SPEED * rendered.drive.conditions.scale
+        slowest = SLOWEST_COUNTED_M_S * rendered.drive.conditions.scale
         score.speed_errors.append((motion.speed - speed) / max(speed, slowest))
         score.yaw_rate_errors.append(motion.yaw_rate - yaw_rate)
