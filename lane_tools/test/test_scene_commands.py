@@ -18,7 +18,7 @@ from lane_perception.detector import DetectorSettings, LaneDetector  # noqa: E40
 from lane_perception.network import backbones  # noqa: E402
 from lane_perception.network.weights import describe, load_weights, save_weights  # noqa: E402
 from lane_perception.training import export, road_labels, scene_loop, self_labels  # noqa: E402
-from lane_tools.experiments import scene_recipe  # noqa: E402
+from lane_tools.experiments import hard_lanes_recipe, lane_recipe, scene_recipe  # noqa: E402
 
 BRIEFLY = ("--steps", 2, "--batch-size", 2, "--workers", 0)
 
@@ -27,7 +27,7 @@ BRIEFLY = ("--steps", 2, "--batch-size", 2, "--workers", 0)
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     laneway("sim", "stills", "--out", folder / "lanes", "--count", 2)
-    laneway("sim", "stills", "--out", folder / "traffic", "--count", 6, "--traffic")
+    laneway("sim", "stills", "--out", folder / "traffic", "--count", 6, "--scene", "traffic")
     return folder
 
 
@@ -104,7 +104,8 @@ def test_a_resized_copy_of_a_test_frame_is_kept_out(data, tmp_path):
 def test_the_recipe_keeps_the_lanes_and_goes_on_to_joint_training(data, tmp_path, monkeypatch):
     for name in ("tusimple", "culane", "curvelanes", "ego-coco", "pool"):
         (tmp_path / name).symlink_to(data / "lanes")
-    (tmp_path / "CamVid").symlink_to(data / "traffic")
+    for name in ("CamVid", "carla"):
+        (tmp_path / name).symlink_to(data / "traffic")
     shutil.copytree(data / "traffic", tmp_path / "bdd100k", ignore=shutil.ignore_patterns("road_masks"))
     (tmp_path / "twinlitenet.onnx").touch()
     monkeypatch.setattr(road_labels, "_twinlitenet", lambda _: lambda image: image[..., 0] > 128)
@@ -115,11 +116,13 @@ def test_the_recipe_keeps_the_lanes_and_goes_on_to_joint_training(data, tmp_path
     monkeypatch.setattr(self_labels, "VIEWS", [(1.0, 0.0)])
     small = {"batch_size": 2, "workers": 0}
     monkeypatch.setattr(scene_recipe, "JOINT", scene_recipe.JOINT.model_copy(update=small))
+    monkeypatch.setattr(hard_lanes_recipe, "SCHEDULE", hard_lanes_recipe.SCHEDULE.model_copy(update=small))
+    monkeypatch.setattr(lane_recipe, "FEWEST_SCENES", 2)
     for stage, (schedule, crop) in scene_recipe.STAGES.items():
         monkeypatch.setitem(scene_recipe.STAGES, stage, (schedule.model_copy(update=small), crop))
     run = tmp_path / "run"
     laneway(
         "train", "recipe", tmp_path, "--out", run, "--scale", 1e-5, "--lanes", "default", "--joint-steps", 1
     )
-    assert same_lanes(sight("default", data), sight(run / "scene/default.onnx", data))
+    assert same_lanes(sight(run / "hard_lanes.onnx", data), sight(run / "scene/default.onnx", data))
     assert sight(run / "scene/joint.onnx", data).road is not None

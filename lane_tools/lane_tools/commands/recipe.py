@@ -1,7 +1,7 @@
 """`laneway train recipe` and `laneway sim stills`: the shipped lane models and their rendered data."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,13 +18,14 @@ def train_recipe(
     scale: Annotated[float, typer.Option(min=1e-6, help="Multiplies the length of every stage.")] = 1.0,
     lanes: Annotated[
         str | None,
-        typer.Option(metavar="NAME|PATH", help="Keep these weights' lanes, and skip their stages."),
+        typer.Option(metavar="NAME|PATH", help="Go on from these weights, and skip the GPU's stages."),
     ] = None,
     joint_steps: Annotated[int, typer.Option(min=0, help="Then train all tasks together, on a GPU.")] = 0,
 ) -> None:
     """Make the shipped models again. Finished stages in --out are kept, so this also resumes."""
     from lane_core.model_file import find_model
     from lane_perception.architectures import SHIPPED_MODELS
+    from lane_tools.experiments.hard_lanes_recipe import train_hard_lanes
     from lane_tools.experiments.lane_recipe import LaneRecipe
     from lane_tools.experiments.scene_recipe import SceneRecipe
 
@@ -42,7 +43,7 @@ def train_recipe(
         else:
             lane_weights, teacher = out / "default.safetensors", lane_recipe.run()
         if scene_recipe:
-            weights = scene_recipe.run(lane_weights)
+            weights = scene_recipe.run(train_hard_lanes(lane_recipe, lane_weights, scene_recipe.frames))
             if joint_steps:
                 scene_recipe.train_jointly(weights, lane_recipe, teacher, joint_steps)
     typer.echo(f"Wrote {', '.join(models)} in {out}")
@@ -53,10 +54,11 @@ def stills(
     out: Folder,
     count: Annotated[int, typer.Option(min=1, max=1_000_000)] = 200,
     first_seed: Annotated[int, typer.Option(min=0, help="The shipped models trained on 1000000 and up.")] = 0,
-    forks: Annotated[bool, typer.Option("--forks", help="Every scene has a boundary that splits.")] = False,
-    traffic: Annotated[
-        bool, typer.Option("--traffic", help="Mixed traffic, labelled with boxes and road masks, not lanes.")
-    ] = False,
+    scene: Annotated[
+        Literal["lanes", "fork", "hairpin", "decoys", "tape", "traffic"],
+        typer.Option(help="traffic is labelled with boxes and road masks, and the others with lanes."),
+    ] = "lanes",
+    forks: Annotated[bool, typer.Option("--forks", help="Short for --scene fork.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Render road scenes from random cameras, as a labelled dataset."""
@@ -69,13 +71,13 @@ def stills(
     )
 
     seeds = range(first_seed, first_seed + count)
-    if traffic:
-        if forks:
-            raise LanewayError("--traffic labels no lanes: leave out --forks")
+    if forks and scene not in ("lanes", "fork"):
+        raise LanewayError(f"--forks contradicts --scene {scene}")
+    if scene == "traffic":
         with Outputs("sim stills", out, TRAFFIC_FILES, overwrite).writing() as folder:
             render_traffic(folder, seeds)
         typer.echo(f"Wrote {count} scenes in {out}")
         return
     with Outputs("sim stills", out, [LABELS, *map(image_name, seeds)], overwrite).writing() as folder:
-        render_dataset(folder, seeds, "fork" if forks else "lanes")
+        render_dataset(folder, seeds, "fork" if forks else scene)
     typer.echo(f"Wrote {count} scenes and {out / LABELS}")

@@ -2,40 +2,54 @@
 
 from pathlib import Path
 
+from torch import nn
+
 from lane_perception.datasets.sample import Sample
+from lane_perception.network.condlanenet import CondLaneNet
 from lane_perception.network.weights import load_weights, save_weights
 from lane_perception.training.examples import Source
+from lane_perception.training.export import SCENE_TENSORS, calibration_images, export, scales_of
 from lane_perception.training.loop import Schedule, lane_training
-from lane_sim.roads.stills import Scene
 from lane_tools.experiments.lane_recipe import LaneRecipe
+from lane_tools.experiments.rendered_lanes import LaneScene
 
 STAGE = "hard_lanes"
 SCHEDULE = Schedule(steps=1500, batch_size=8, learning_rate=3e-4, workers=0, seed=13)
 BENCHMARK_SHARES = {"tusimple": 0.08, "culane": 0.12, "curvelanes": 0.05}
 # How many of each scene are rendered, and how often they are drawn.
-RENDERED: dict[Scene, tuple[int, float]] = {
+RENDERED: dict[LaneScene, tuple[int, float]] = {
     "lanes": (500, 0.06),
     "decoys": (700, 0.09),
-    "hairpin": (1200, 0.17),
+    "hairpin": (1200, 0.16),
+    "tape": (1400, 0.14),
 }
 # Labelling takes six passes of the network, so only every so many frames are labelled.
 EGO_EVERY, POOL_EVERY, TRAFFIC_EVERY = 3, 3, 10
 
 
 def train_hard_lanes(recipe: LaneRecipe, start: Path, traffic: list[Sample]) -> Path:
-    """Go on from the weights `start`, whose int8 model labels the real frames. Returns the new weights.
-
-    The layers that feed the scene branch stay as they are, so the branch can be trained meanwhile.
-    """
+    """Go on from the weights `start`, whose int8 model labels the real frames. Returns the new weights."""
     weights = recipe.folder / f"{STAGE}.safetensors"
     if not weights.exists():
         network, info = load_weights(str(start))
-        sources = _sources(recipe, start.with_suffix(".onnx"), traffic)
+        labeller = start.with_suffix(".onnx")
+        sources = _sources(recipe, labeller, traffic)
         training = lane_training(network, sources, SCHEDULE.scaled(recipe.scale), fine_tuning=True)
-        network.backbone.early_stages().requires_grad_(False).eval()
+        _freeze_what_is_slow(network)
         training.run(recipe.folder / STAGE, resume=True)
+        calibration = calibration_images([source.samples for source in sources])
+        frozen_scales = scales_of(str(labeller), SCENE_TENSORS)
+        export(network, info, weights.with_suffix(".onnx"), calibration, frozen_scales)
         save_weights(network, info, weights)
     return weights
+
+
+def _freeze_what_is_slow(network: CondLaneNet) -> None:
+    """The early stages and the depthwise filters have few weights, whose gradients are dear on a CPU."""
+    network.backbone.early_stages().requires_grad_(False).eval()
+    for module in network.backbone.modules():
+        if isinstance(module, nn.Conv2d) and module.groups > 1:
+            module.requires_grad_(False)
 
 
 def _sources(recipe: LaneRecipe, labeller: Path, traffic: list[Sample]) -> list[Source]:

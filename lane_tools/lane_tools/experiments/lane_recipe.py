@@ -19,8 +19,7 @@ from lane_perception.training.examples import Source
 from lane_perception.training.export import calibration_images, export
 from lane_perception.training.loop import Schedule, lane_training
 from lane_perception.training.self_labels import DOUBTFUL, self_label
-from lane_sim.roads.stills import Scene
-from lane_tools.experiments.rendered_lanes import FIRST_TRAINING_SEED, render_dataset
+from lane_tools.experiments.rendered_lanes import FIRST_TRAINING_SEED, LaneScene, render_dataset
 
 TRAINING_DATA = (
     "Samples of TuSimple, CULane and CurveLanes; Tobias Price's Roboflow ego-lane set; frames of BDD100K, "
@@ -126,7 +125,7 @@ class LaneRecipe:
     def pool(self) -> list[Sample]:
         return without_copies(read_unlabelled(self.data / "pool"), self.held_out)
 
-    def rendered(self, scene: Scene, count: int, share: float) -> Source:
+    def rendered(self, scene: LaneScene, count: int, share: float) -> Source:
         folder, count = self.folder / f"{scene}_{count}", max(FEWEST_SCENES, round(count * self.scale))
         if not (folder / LABELS).exists():
             # These two pools show the road right up to the top of the frame.

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import cv2
 import numpy as np
@@ -17,7 +17,8 @@ from lane_perception.architectures import OBJECT_KINDS
 from lane_perception.datasets.native import LABELS, write_native
 from lane_perception.datasets.sample import Sample
 from lane_perception.datasets.scenes import CLASS_LIST, MASKS
-from lane_sim.roads.stills import Scene, road_still
+from lane_sim.roads.stills import road_still
+from lane_sim.roads.tape_stills import tape_still
 
 # Scenes for training are numbered from here, and scenes for testing from zero.
 FIRST_TRAINING_SEED = 1_000_000
@@ -26,11 +27,12 @@ TRAFFIC_FILES = (CLASS_LIST, "images", "labels", MASKS)
 TRAFFIC_WIDTH_PX = 640
 SCENES_A_WORKER = 200
 
+LaneScene = Literal["lanes", "fork", "hairpin", "decoys", "tape"]
 Result = TypeVar("Result")
 
 
 def render_dataset(
-    folder: Path, seeds: range, scene: Scene = "lanes", backdrops: Sequence[Path] = ()
+    folder: Path, seeds: range, scene: LaneScene = "lanes", backdrops: Sequence[Path] = ()
 ) -> None:
     """Scenes labelled with their lanes."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -57,8 +59,11 @@ def _for_each(render: Callable[[int], Result], seeds: range) -> list[Result]:
         return list(pool.map(render, seeds, chunksize=32))
 
 
-def _render_lanes(folder: Path, scene: Scene, backdrops: Sequence[Path], seed: int) -> Sample:
-    still = road_still(seed, scene=scene, backdrop=_backdrop(backdrops, seed))
+def _render_lanes(folder: Path, scene: LaneScene, backdrops: Sequence[Path], seed: int) -> Sample:
+    if scene == "tape":
+        still = tape_still(seed)
+    else:
+        still = road_still(seed, scene=scene, backdrop=_backdrop(backdrops, seed))
     path = folder / image_name(seed)
     _write_jpeg(still.image, path, seed)
     return Sample(path, still.lanes)

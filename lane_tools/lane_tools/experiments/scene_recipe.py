@@ -112,8 +112,7 @@ class SceneRecipe:
 
     def train_jointly(self, start: Path, lanes: LaneRecipe, teacher: Path, steps: int) -> None:
         """Train the whole network on all tasks, with the `teacher`'s lanes on BDD100K. Meant for a GPU."""
-        frames = [Sample(sample.image, [], complete=False) for sample in self.bdd]
-        lane_sources = lanes.sources_with_traffic(teacher, frames)
+        lane_sources = lanes.sources_with_traffic(teacher, self.frames)
         network, info = load_weights(str(start))
         schedule = JOINT.model_copy(update={"steps": steps})
         joint_training(network, lane_sources, self.sources, schedule).run(self.folder / "joint", resume=True)
@@ -132,6 +131,11 @@ class SceneRecipe:
     def bdd(self) -> list[SceneSample]:
         training = (s for s in self._all_of_bdd if not s.image.name.startswith(HELD_OUT_RIDES))
         return [replace(sample, aspect=BDD_ASPECT) for sample in training]
+
+    @property
+    def frames(self) -> list[Sample]:
+        """BDD100K's, for the lanes to learn from once a model has labelled them."""
+        return [Sample(sample.image, [], complete=False) for sample in self.bdd]
 
     @property
     def held_out(self) -> list[Path]:
