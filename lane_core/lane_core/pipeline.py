@@ -1,7 +1,7 @@
 """What nodes, the command line and bag replay need from an algorithm, with no ROS in sight."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, Protocol, TypeAlias, TypeVar
 
@@ -94,6 +94,10 @@ class Pipeline(ABC, Generic[R]):
             self.forget_tracks()
         is_timed = elapsed > SAME_STAMP_S and not self.interruption
         return self.step(frame, elapsed if is_timed else ASSUMED_PERIOD_S)
+
+    def prefetch(self, frames: Iterable[Frame]) -> Iterable[Frame]:
+        """A recording's frames, to `process` in turn. A pipeline may meanwhile work ahead on other cores."""
+        return frames
 
     def reset(self) -> None:
         """Forget everything: the next frame may be of another camera."""

@@ -34,7 +34,7 @@ def find_lanes(
         camera["file"] = str(camera["file"])
     source = open_source(path, CameraRig(CameraSettings.checked(camera)), topic, fps)
     pipeline = LanePipeline(settings)
-    for frame in source:
+    for frame in pipeline.prefetch(source):
         yield frame, pipeline.process(frame)
     if source.faults:
         raise LanewayError(str(source.faults))

@@ -1,7 +1,7 @@
 """From a camera frame to tracked lanes and road users, the vehicle's motion and place, and warnings."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -15,12 +15,13 @@ from lane_core.motion.estimate import MOTION_TOPICS, Movement
 from lane_core.motion.estimator import MotionEstimator
 from lane_core.pipeline import Frame, Pipeline
 from lane_core.vehicle import VehicleSettings
-from lane_perception.detector import Detection, DetectorSettings, LaneDetector
+from lane_perception.detector import Detection, DetectorSettings, LaneDetector, Sight
 from lane_perception.lanes.belief import LEFT, RIGHT
 from lane_perception.lanes.departure import DepartureWarning
 from lane_perception.lanes.ego_lane import EgoLane
 from lane_perception.lanes.mount_samples import LaneMountSampler
 from lane_perception.lanes.tracking import BoundaryTrack, LaneTracker, number_outward
+from lane_perception.look_ahead import look_ahead
 from lane_perception.result import NO_PATH, Lane, LaneOutline, LaneResult
 from lane_perception.surroundings import SurroundingsTracker
 
@@ -63,11 +64,21 @@ class LanePipeline(Pipeline[LaneResult]):
     def __init__(self, settings: LaneSettings | None = None, detector: LaneDetector | None = None) -> None:
         self._settings = settings or LaneSettings()
         self._detector = detector or LaneDetector(self._settings.detector)
+        self._can_copy_detector = detector is None
+        self._prefetched: tuple[Frame, Sight] | None = None
         self.reset()
+
+    def prefetch(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        if not self._can_copy_detector:
+            yield from frames
+            return
+        for frame, sight in look_ahead(self._detector, frames):
+            self._prefetched = frame, sight
+            yield frame
 
     def step(self, frame: Frame, elapsed: float) -> LaneResult:
         self._now += elapsed
-        sight = self._detector.look(frame.image)
+        sight = self._sight_of(frame)
         camera = self._calibrated(frame.camera)
         movement = self._motion.update(frame, camera, elapsed, [found.box for found in sight.boxes or ()])
         state = self._follow_lane(sight.lanes, camera, movement, elapsed) if camera else NO_CAMERA
@@ -123,6 +134,11 @@ class LanePipeline(Pipeline[LaneResult]):
             **self._motion.diagnostics(),
             **result.surroundings.diagnostics(),
         }
+
+    def _sight_of(self, frame: Frame) -> Sight:
+        if self._prefetched and self._prefetched[0] is frame:
+            return self._prefetched[1]
+        return self._detector.look(frame.image)
 
     def _calibrated(self, camera: Camera | None) -> Camera | None:
         if camera is None or not self._settings.calibrate:

@@ -67,3 +67,24 @@ def test_a_folder_holds_unrelated_stills_and_a_damaged_one_is_reported_last(tmp_
     assert road.state.valid and not black.lanes
     with pytest.raises(LanewayError, match=r"2\.png"):
         next(frames)
+
+
+def test_working_ahead_changes_no_result_and_loses_none_when_the_input_fails():
+    camera = Camera.from_fov((320, 180), fov_deg=70, height=1.4)
+    frames = [
+        Frame(shown.image, shown.stamp, camera=camera)
+        for shown in road_drive(camera, 3, seconds=0.8, fps=10).frames()
+    ]
+
+    def failing_input():
+        yield from frames
+        raise LanewayError("the rest is damaged")
+
+    pipeline, ahead = LanePipeline(), []
+    in_turn = [pipeline.process(frame).record() for frame in frames]
+    pipeline.reset()
+    with pytest.raises(LanewayError, match="damaged"):
+        for frame in pipeline.prefetch(failing_input()):
+            ahead.append(pipeline.process(frame).record())
+    assert in_turn[-1]["lanes"]
+    np.testing.assert_equal(ahead, in_turn)

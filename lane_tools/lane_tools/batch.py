@@ -71,7 +71,7 @@ def run_batch(
         entry.command, job.out, names, job.overwrite, job.input.files(), optional=list(entry.closing_files)
     )
     with outputs.writing() as folder, ExitStack() as files:
-        steps = started(run_pipeline(job.pipeline, source, rig))
+        steps = started(run_pipeline(job.pipeline, job.pipeline.prefetch(source), rig))
         began = time.perf_counter()
         write_json(folder / settings, job.description())
         lines = files.enter_context(closing(JsonLines(folder / records)))
@@ -102,8 +102,8 @@ def run_batch(
     print_notes(job.input, rig, source)
 
 
-def run_pipeline(pipeline: Pipeline, source: FrameSource, rig: CameraRig) -> Iterator[Step]:
-    for frame in source:
+def run_pipeline(pipeline: Pipeline, frames: Iterable[Frame], rig: CameraRig) -> Iterator[Step]:
+    for frame in frames:
         began = time.perf_counter()
         try:
             result = pipeline.process(frame)

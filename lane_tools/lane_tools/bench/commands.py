@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -13,8 +13,9 @@ from typing import TypeVar
 
 import cv2
 
+from lane_core.arrays import Image
 from lane_core.errors import LanewayError
-from lane_core.images import compress, read_image
+from lane_core.images import compress
 from lane_core.pipeline import Frame
 from lane_core.runtimes import import_onnxruntime
 from lane_core.sources import open_source
@@ -26,7 +27,6 @@ from lane_tools.recording.writers import CAMERA_FILE, VIDEO_FILE, LabelledFrame,
 T = TypeVar("T")
 PIXELS_A_RUN = 240 * 1280 * 720
 FEWEST_FRAMES = 60
-PEER_INPUT_SIZE = (640, 360)
 
 
 class Inputs:
@@ -64,8 +64,8 @@ def run(bench: Bench) -> Iterator[Figure]:
                 yield from _against_parts(inputs, entry, name)
                 if size == SIZES["720p"]:
                     yield _start_up(inputs, entry.command)
-                    if bench.peer and entry.name == "lanes":
-                        yield from _against_peer(inputs, bench.peer)
+                    if bench.peers and entry.name == "lanes":
+                        yield from _against_peers(inputs, bench.peers)
 
 
 def _against_parts(inputs: Inputs, entry: PipelineEntry, size: str) -> Iterator[Figure]:
@@ -90,26 +90,33 @@ def _start_up(inputs: Inputs, command: str) -> Figure:
     return Figure(f"{command}, start to first result", min(times), "s")
 
 
-def _against_peer(inputs: Inputs, model: Path) -> Iterator[Figure]:
-    """The peer only reads each file and makes its lane mask: it traces no lines and writes nothing."""
-    onnxruntime = import_onnxruntime()
+def _against_peers(inputs: Inputs, models: Sequence[Path]) -> Iterator[Figure]:
+    """The peers only get each decoded frame through their networks: they track and write nothing."""
     with _on_two_cores():
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 2
-        try:
-            session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        except Exception:  # ONNX Runtime's errors share no narrower base class.
-            raise LanewayError(f"{model} is not an ONNX model") from None
+        networks = [_peer(model) for model in models]
+        frames = islice(open_source(inputs.paths["video"]), FEWEST_FRAMES)
+        peers = _pace(frames, lambda frame: [network(frame.image) for network in networks])
+        own = inputs.milliseconds("lanes", "video")
+    names = " and ".join(model.stem for model in models)
+    yield Figure(f"{names} in ONNX Runtime, 720p video, two cores", peers, "ms")
+    yield Figure("lanes against that", peers / own, "×")
 
-        def lane_mask(path: Path) -> object:
-            blob = cv2.dnn.blobFromImage(read_image(path), 1 / 255, PEER_INPUT_SIZE, swapRB=True)
-            background, lane = session.run(["ll"], {"images": blob})[0][0]
-            return lane > background
 
-        peer = _pace(sorted(inputs.paths["folder"].iterdir())[:FEWEST_FRAMES], lane_mask)
-        own = inputs.milliseconds("lanes", "folder")
-    yield Figure("TwinLiteNet in ONNX Runtime, 720p JPEG files, two cores", peer, "ms")
-    yield Figure("lanes against that", peer / own, "×")
+def _peer(model: Path) -> Callable[[Image], object]:
+    onnxruntime = import_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 2
+    # One network's idle threads would otherwise spin while the other runs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        (port,) = session.get_inputs()
+        height, width = map(int, port.shape[2:])
+    except Exception:  # ONNX Runtime's errors share no narrower base class.
+        raise LanewayError(f"{model} is not an ONNX model that takes one image of a fixed size") from None
+    return lambda image: session.run(
+        None, {port.name: cv2.dnn.blobFromImage(image, 1 / 255, (width, height))}
+    )
 
 
 def _pace(items: Iterable[T], work: Callable[[T], object]) -> float:

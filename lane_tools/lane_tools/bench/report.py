@@ -19,7 +19,7 @@ from lane_tools.results import write_json
 
 
 def run_suites(
-    suites: Sequence[str], out: Path | None, overwrite: bool, quick: bool, peer: Path | None
+    suites: Sequence[str], out: Path | None, overwrite: bool, quick: bool, peers: Sequence[Path]
 ) -> None:
     """A suite whose optional packages are missing is cut short. One that fails does not stop the others."""
     cv2.setNumThreads(1)
@@ -30,7 +30,7 @@ def run_suites(
         for suite in suites:
             print(f"\n{suite}", flush=True)
             try:
-                for figure in _figures(suite, quick, peer):
+                for figure in _figures(suite, quick, peers):
                     print(f"  {figure.name:<64}{figure.value:>9.2f} {figure.unit}", flush=True)
                     entry = {"suite": suite, "name": figure.name, "value": figure.value, "unit": figure.unit}
                     document["figures"].append(entry)
@@ -47,9 +47,9 @@ def run_suites(
         raise LanewayError(f"could not finish {', '.join(failed)}: {document['unfinished'][failed[0]]}")
 
 
-def _figures(suite: str, quick: bool, peer: Path | None) -> Iterator[Figure]:
+def _figures(suite: str, quick: bool, peers: Sequence[Path]) -> Iterator[Figure]:
     with TemporaryDirectory(prefix="laneway-bench-") as scratch:
-        yield from importlib.import_module(f"{__package__}.{suite}").run(Bench(Path(scratch), quick, peer))
+        yield from importlib.import_module(f"{__package__}.{suite}").run(Bench(Path(scratch), quick, peers))
 
 
 def _machine() -> str:

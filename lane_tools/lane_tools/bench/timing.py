@@ -3,7 +3,7 @@
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,8 +27,8 @@ class Bench:
     """A folder that is deleted after the run."""
     quick: bool = False
     """Only show that everything runs: one size, and too few repeats to trust."""
-    peer: Path | None = None
-    """TwinLiteNet as an ONNX file."""
+    peers: Sequence[Path] = ()
+    """ONNX files of other networks, which together do what the lane model does."""
 
     @property
     def sizes(self) -> dict[str, tuple[int, int]]:

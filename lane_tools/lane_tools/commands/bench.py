@@ -34,8 +34,10 @@ def bench(
     ] = None,
     out: FiguresFile = None,
     peer: Annotated[
-        Path | None,
-        typer.Option(metavar="MODEL.onnx", exists=True, dir_okay=False, help="TwinLiteNet, to compare with."),
+        list[Path] | None,
+        typer.Option(
+            metavar="MODEL.onnx", exists=True, dir_okay=False, help="A network to compare with. Repeatable."
+        ),
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Only check that the suites run.")] = False,
     overwrite: Overwrite = False,
@@ -47,4 +49,4 @@ def bench(
     for suite in suites or ():
         if suite not in SUITES:
             raise LanewayError(f"there is no suite '{suite}': choose from {', '.join(SUITES)}")
-    run_suites(suites or USUAL_SUITES, out, overwrite, quick, peer)
+    run_suites(suites or USUAL_SUITES, out, overwrite, quick, peer or ())
