@@ -117,7 +117,8 @@ def test_the_recipe_keeps_the_lanes_and_goes_on_to_joint_training(data, tmp_path
     small = {"batch_size": 2, "workers": 0}
     monkeypatch.setattr(scene_recipe, "JOINT", scene_recipe.JOINT.model_copy(update=small))
     monkeypatch.setattr(hard_lanes_recipe, "SCHEDULE", hard_lanes_recipe.SCHEDULE.model_copy(update=small))
-    monkeypatch.setattr(lane_recipe, "FEWEST_SCENES", 2)
+    for recipe in (lane_recipe, scene_recipe):
+        monkeypatch.setattr(recipe, "FEWEST_SCENES", 2)
     for stage, (schedule, crop) in scene_recipe.STAGES.items():
         monkeypatch.setitem(scene_recipe.STAGES, stage, (schedule.model_copy(update=small), crop))
     run = tmp_path / "run"

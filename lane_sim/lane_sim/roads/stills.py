@@ -17,7 +17,7 @@ from lane_sim.roads.decoys import with_decoys, without_a_divider
 from lane_sim.roads.layout import Boundary, Road, hairpin_centre_line, random_centre_line
 from lane_sim.roads.scenery import road_world, with_clear_lanes
 from lane_sim.roads.still_labels import scene_labels
-from lane_sim.roads.traffic import mixed_traffic, queued_vehicles, with_symbols
+from lane_sim.roads.traffic import mixed_traffic, people, queued_vehicles, with_symbols
 
 STATION_M = 30.0
 WEATHER_CHANCES = (0.27, 0.2, 0.15, 0.08, 0.08, 0.05, 0.17)
@@ -27,7 +27,7 @@ HAIRPIN_RADIUS_M = (8.0, 35.0)
 # How far ahead of the vehicle the hairpin begins.
 HAIRPIN_START_M = (-24.0, 18.0)
 
-Scene = Literal["lanes", "fork", "traffic", "hairpin", "decoys"]
+Scene = Literal["lanes", "fork", "traffic", "people", "hairpin", "decoys"]
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ def road_still(seed: int, width: int = 768, scene: Scene = "lanes", backdrop: Im
         world = with_symbols(world, road, STATION_M, rng)
     if scene == "traffic":
         actors = mixed_traffic(road, STATION_M, rng, rng.choice([1, 3, 6, 10, 14]))
+    elif scene == "people":
+        actors = people(road, STATION_M, rng, rng.choice([1, 4, 8]))
     elif scene == "hairpin":
         actors = queued_vehicles(road, STATION_M, rng, rng.choice([0, 0, 0, 1]))
     else:

@@ -32,6 +32,7 @@ KIND_CHANCES = {
     "barrier": 0.04,
 }
 NEAREST_M, FARTHEST_M = 2.0, 70.0
+PEOPLE_AHEAD_M, PEOPLE_BESIDE_ROAD_M = (7.0, 42.0), 1.5
 
 
 def queued_vehicles(road: Road, station: float, rng: Generator, count: int) -> list[Actor]:
@@ -66,6 +67,18 @@ def mixed_traffic(road: Road, station: float, rng: Generator, count: int) -> lis
         actor = _random_actor(kind, pose, rng)
         if not any(_collide(actor, other) for other in actors):
             actors.append(actor)
+    return actors
+
+
+def people(road: Road, station: float, rng: Generator, count: int) -> list[Actor]:
+    """On the road and at its edges, where a vehicle must see them to stop. Half are seen from the side."""
+    right, left = road.boundaries[-1].offsets.max(), road.boundaries[0].offsets.min()
+    actors = []
+    for _ in range(count):
+        ahead = station + rng.uniform(*PEOPLE_AHEAD_M)
+        offset = rng.uniform(right - PEOPLE_BESIDE_ROAD_M, left + PEOPLE_BESIDE_ROAD_M)
+        facing = rng.integers(4) * math.pi / 2 + rng.normal(0, 0.2)
+        actors.append(_random_actor("person", road.centre.pose_at(ahead, offset, facing), rng))
     return actors
 
 

@@ -28,6 +28,7 @@ TRAFFIC_WIDTH_PX = 640
 SCENES_A_WORKER = 200
 
 LaneScene = Literal["lanes", "fork", "hairpin", "decoys", "tape"]
+TrafficScene = Literal["traffic", "people"]
 Result = TypeVar("Result")
 
 
@@ -39,11 +40,13 @@ def render_dataset(
     write_native(_for_each(partial(_render_lanes, folder, scene, backdrops), seeds), folder / LABELS)
 
 
-def render_traffic(folder: Path, seeds: range, backdrops: Sequence[Path] = ()) -> None:
-    """Scenes with mixed traffic, labelled with YOLO boxes and road masks. The class list is written last."""
+def render_traffic(
+    folder: Path, seeds: range, scene: TrafficScene = "traffic", backdrops: Sequence[Path] = ()
+) -> None:
+    """Scenes with road users, labelled with YOLO boxes and road masks. The class list is written last."""
     for name in ("images", "labels", MASKS):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    _for_each(partial(_render_traffic, folder, backdrops), seeds)
+    _for_each(partial(_render_traffic, folder, scene, backdrops), seeds)
     (folder / CLASS_LIST).write_text("\n".join(OBJECT_KINDS) + "\n")
 
 
@@ -69,8 +72,8 @@ def _render_lanes(folder: Path, scene: LaneScene, backdrops: Sequence[Path], see
     return Sample(path, still.lanes)
 
 
-def _render_traffic(folder: Path, backdrops: Sequence[Path], seed: int) -> None:
-    still = road_still(seed, TRAFFIC_WIDTH_PX, "traffic", _backdrop(backdrops, seed))
+def _render_traffic(folder: Path, scene: TrafficScene, backdrops: Sequence[Path], seed: int) -> None:
+    still = road_still(seed, TRAFFIC_WIDTH_PX, scene, _backdrop(backdrops, seed))
     path = folder / "images" / image_name(seed)
     _write_jpeg(still.image, path, seed)
     (folder / MASKS / f"{path.stem}.png").write_bytes(compress(still.road * np.uint8(255), ".png"))

@@ -18,8 +18,13 @@ from lane_perception.training.loop import Schedule
 from lane_perception.training.road_labels import label_roads, with_road_masks
 from lane_perception.training.scene_examples import SceneSource
 from lane_perception.training.scene_loop import add_scene_branch, joint_training, scene_training
-from lane_tools.experiments.lane_recipe import TERMS, TRAINING_DATA, LaneRecipe
-from lane_tools.experiments.rendered_lanes import BACKDROP_SHARE, FIRST_TRAINING_SEED, render_traffic
+from lane_tools.experiments.lane_recipe import FEWEST_SCENES, TERMS, TRAINING_DATA, LaneRecipe
+from lane_tools.experiments.rendered_lanes import (
+    BACKDROP_SHARE,
+    FIRST_TRAINING_SEED,
+    TrafficScene,
+    render_traffic,
+)
 
 SCENE_DATA = (
     f"{TRAINING_DATA}. For road users and free space: BDD100K's boxes, CamVid, model-labelled road masks "
@@ -29,7 +34,7 @@ INPUTS = ("bdd100k", "CamVid", "carla", "twinlitenet.onnx")
 # How the names of BDD100K's rides begin: two for the test, one for validation and two in reserve.
 HELD_OUT_RIDES = ("b1", "b2", "b3", "c9", "ca")
 BDD_ASPECT = 16 / 9
-RENDERED_SCENES = 1600
+RENDERED_TRAFFIC, RENDERED_PEOPLE = 1600, 600
 # Every so many frames get a model-labelled mask, teach the model that makes those, or are a backdrop.
 MASKED_EVERY, TEACHING_EVERY, BACKDROP_EVERY = 12, 3, 20
 # Small crops teach most in a second, but only tall ones and whole frames hold a near truck.
@@ -52,21 +57,15 @@ STAGES = {
     ),
     "scene": (Schedule(steps=560, batch_size=8, learning_rate=3e-4, warm_up_steps=20, seed=9), None),
 }
-# How often a stage draws from each set of frames. The first has only what people labelled.
-LABELLED = {"bdd": 0.58, "with_people": 0.32, "camvid": 0.1}
-WITH_ROADS = {"bdd": 0.36, "with_people": 0.28, "with_roads": 0.14, "camvid": 0.11, "rendered": 0.11}
-WITH_CARLA = {
-    "bdd": 0.32,
-    "with_people": 0.33,
-    "with_roads": 0.11,
-    "camvid": 0.09,
-    "rendered": 0.12,
-    "carla": 0.03,
-}
-MIXES = dict.fromkeys(STAGES, WITH_CARLA) | {
-    "first_scene": LABELLED,
-    "second_scene": WITH_ROADS,
-    "third_scene": WITH_ROADS,
+# How often each stage draws from each of SceneRecipe's sets of frames. The first has only people's labels.
+SHARES = {
+    "bdd": (0.58, 0.36, 0.36, 0.32, 0.29, 0.29),
+    "with_people": (0.32, 0.28, 0.28, 0.33, 0.3, 0.3),
+    "with_roads": (0, 0.14, 0.14, 0.11, 0.12, 0.12),
+    "camvid": (0.1, 0.11, 0.11, 0.09, 0.11, 0.11),
+    "rendered_traffic": (0, 0.11, 0.11, 0.12, 0.08, 0.08),
+    "carla": (0, 0, 0, 0.03, 0.03, 0.03),
+    "rendered_people": (0, 0, 0, 0, 0.07, 0.07),
 }
 JOINT = Schedule(batch_size=32, learning_rate=1e-3, seed=10)
 
@@ -121,7 +120,9 @@ class SceneRecipe:
         export(network, info, self.folder / "joint.onnx", calibration_images(datasets))
 
     def sources_of(self, stage: str) -> list[SceneSource]:
-        return [SceneSource(name, getattr(self, name), share) for name, share in MIXES[stage].items()]
+        column = list(STAGES).index(stage)
+        shares = {name: row[column] for name, row in SHARES.items()}
+        return [SceneSource(name, getattr(self, name), share) for name, share in shares.items() if share]
 
     @property
     def sources(self) -> list[SceneSource]:
@@ -168,15 +169,20 @@ class SceneRecipe:
         return masked
 
     @cached_property
-    def rendered(self) -> list[SceneSample]:
-        folder = self.folder / "traffic"
+    def rendered_traffic(self) -> list[SceneSample]:
+        return self._rendered("traffic", RENDERED_TRAFFIC)
+
+    @cached_property
+    def rendered_people(self) -> list[SceneSample]:
+        return self._rendered("people", RENDERED_PEOPLE)
+
+    def _rendered(self, scene: TrafficScene, count: int) -> list[SceneSample]:
+        folder, count = self.folder / scene, max(FEWEST_SCENES, round(count * self.scale))
         if not (folder / CLASS_LIST).exists():
-            count = max(8, round(RENDERED_SCENES * self.scale))
             # A backdrop must bring no road user of its own.
             clear = [
                 s.image for s in self.bdd if s.boxes is not None and np.all(s.boxes[:, 2] > BACKDROP_SHARE)
             ]
-            render_traffic(
-                folder, range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + count), clear[::BACKDROP_EVERY]
-            )
+            seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + count)
+            render_traffic(folder, seeds, scene, clear[::BACKDROP_EVERY])
         return open_scenes(folder, "train")
