@@ -81,6 +81,16 @@ def test_a_lane_that_has_become_wider_is_taken_up_again():
     assert result.state.lateral_offset == pytest.approx(truth.lateral_offset + 0.35, abs=0.05)
 
 
+@pytest.mark.parametrize("side", [0, -1])
+def test_a_lane_that_narrows_is_never_put_across_its_boundary(side):
+    road = smooth_road(np.zeros(200))
+    extra = np.clip(1.4 - (road.centre.stations - 70) * 0.03, 0, 1.4)
+    road.boundaries[side].offsets[:] += -extra if side else extra
+    for index, (result, _) in enumerate(drive(road, 20, 8)):
+        true_width = 3.6 + np.interp(10 + 20 * index / FPS, road.centre.stations, extra)
+        assert result.state.valid and result.state.width < true_width + 0.3
+
+
 def test_ground_points_hold_still_while_the_camera_bounces():
     for result, truth in drive(smooth_road(np.zeros(150)), 20, 5, bounce_deg=1):
         x, y = result.at(1).ground_points.T

@@ -1,8 +1,9 @@
-"""Keeps to the through lane where one boundary peels off, at an exit or where lanes merge.
+"""Keeps to the through lane where one boundary peels off, as at an exit.
 
 In one frame, a line that leaves at a shallow angle looks just like a change of pitch and a slight bend. But
 the width beside the vehicle does not depend on pitch, so that tells when; and the middle of the lane has a
-kink towards the line that left, so that tells which.
+kink towards the line that left, so that tells which. A line that comes nearer is always followed, or the
+lane would lie across it.
 """
 
 from collections import deque
@@ -13,7 +14,7 @@ from lane_core.arrays import Points
 from lane_core.pose import Pose
 from lane_perception.lanes.belief import LEFT, RIGHT
 
-# Shares of the width: by how much it changes when a line has left, and within how much it is steady.
+# Shares of the width: by how much it grows when a line has left, and within how much it is steady.
 CHANGED, STEADY = 0.045, 0.025
 DOUBLING_BEND = 0.15
 """Radians a lane width. In a bend this tight, the width is only half as exact."""
@@ -46,7 +47,7 @@ class PeelWatch:
         self._other_widths.clear()
         if not len(self._trail) or np.hypot(*(self._trail[-1] - centre_line[0])) > SAMPLE_SPACING * usual:
             self._trail = np.vstack([self._trail, centre_line[0]])
-        if abs(width - usual) < CHANGED * usual * (1 + abs(curvature) * usual / DOUBLING_BEND):
+        if width - usual < CHANGED * usual * (1 + abs(curvature) * usual / DOUBLING_BEND):
             self.usual_width += (width - usual) * min(self._last_step / (USUAL_WIDTH_LAG * usual), 1.0)
         elif self._trail[0, 0] > 2 * KINK * usual:  # The lane is too new for its first width to be the truer.
             self.usual_width = width
@@ -55,13 +56,15 @@ class PeelWatch:
             # A road's own bends are smooth, so a cubic takes them up.
             design = np.column_stack([np.vander(x - KINK, 4), np.abs(x - KINK)])
             leftward_kink = np.linalg.lstsq(design, y, rcond=None)[0][-1]
-            self.peeled = LEFT if leftward_kink * (width - usual) > 0 else RIGHT
+            self.peeled = LEFT if leftward_kink > 0 else RIGHT
 
     def takes_up_again(self, width: float) -> bool:
         """Whether a line that is left out, now `width` from the other, is back or runs parallel."""
-        if abs(width - self.usual_width) < STEADY * self.usual_width:
+        if width - self.usual_width < STEADY * self.usual_width:
             # One that the filter left out by itself, as it peels off further ahead, needs no help to return.
             was_peeled, self.peeled = self.peeled is not None, None
+            if was_peeled:
+                self.usual_width = min(self.usual_width, width)
             return was_peeled
         widths, stretch = self._other_widths, STEADY_STRETCH * self.usual_width
         if not widths or self._distance - widths[-1][0] > SAMPLE_SPACING * self.usual_width:

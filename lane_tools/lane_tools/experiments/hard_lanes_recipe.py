@@ -15,6 +15,8 @@ from lane_tools.experiments.rendered_lanes import LaneScene
 
 STAGE = "hard_lanes"
 SCHEDULE = Schedule(steps=1500, batch_size=8, learning_rate=3e-4, workers=0, seed=13)
+KEPT_SHARE = 0.5
+"""Of the starting weights in the final ones: so short a run forgets a little (Wortsman et al., 2022)."""
 BENCHMARK_SHARES = {"tusimple": 0.08, "culane": 0.12, "curvelanes": 0.05}
 # How many of each scene are rendered, and how often they are drawn.
 RENDERED: dict[LaneScene, tuple[int, float]] = {
@@ -37,6 +39,8 @@ def train_hard_lanes(recipe: LaneRecipe, start: Path, traffic: list[Sample]) -> 
         training = lane_training(network, sources, SCHEDULE.scaled(recipe.scale), fine_tuning=True)
         _freeze_what_is_slow(network)
         training.run(recipe.folder / STAGE, resume=True)
+        for tuned, first in zip(network.parameters(), load_weights(str(start))[0].parameters(), strict=True):
+            tuned.data.lerp_(first.data.to(tuned.device), KEPT_SHARE)
         calibration = calibration_images([source.samples for source in sources])
         frozen_scales = scales_of(str(labeller), SCENE_TENSORS)
         export(network, info, weights.with_suffix(".onnx"), calibration, frozen_scales)
