@@ -26,7 +26,7 @@ NEIGHBOUR_OFFSET_HEIGHTS = 5.0
 ROLL_RAD, HILL_PER_M = math.radians(0.5), 1 / 2500
 REPEATING_S = 0.15
 """Frames closer together than this repeat much of each other's error, and count for less."""
-SHARP_BEND_COST = 8.0
+LIKELY_BEND_COST, UNLIKELY_BEND_COST = 2.0, 8.0
 """In squared standard deviations: how much better a sudden bend must explain a frame."""
 MOST_ITERATIONS = 5
 SETTLED_HEIGHTS = 0.3
@@ -50,16 +50,21 @@ class Correction(NamedTuple):
 
 
 def best_correction(
-    prior: Belief, lines: Sequence[Line], camera: Camera, elapsed: float, start: Array | None = None
+    prior: Belief,
+    lines: Sequence[Line],
+    camera: Camera,
+    elapsed: float,
+    bend_cost: float,
+    start: Array | None = None,
 ) -> Correction:
     """On a smooth road or, where that fits badly, on one that bends suddenly."""
     smooth = correct(prior, lines, camera, elapsed, start)
-    if smooth.cost < 2 * SHARP_BEND_COST:
+    if smooth.cost < 2 * bend_cost:
         return smooth
     nearest_rays = np.array([line.sighting.rays[0] for line in lines])
     unseen = np.abs(on_ground(nearest_rays, camera.mount, smooth.belief.mean[TILT])).min()
     sharp = correct(prior.expecting_sharp_bend(unseen), lines, camera, elapsed, start)
-    return min(smooth, sharp._replace(cost=sharp.cost + SHARP_BEND_COST), key=lambda found: found.cost)
+    return min(smooth, sharp._replace(cost=sharp.cost + bend_cost), key=lambda found: found.cost)
 
 
 def correct(

@@ -12,7 +12,14 @@ from lane_core.matching import cheapest_pairs
 from lane_core.motion.calibration import MountDoubt
 from lane_core.motion.estimate import Motion
 from lane_perception.lanes.belief import CURVATURES, DIRECTION, LEFT, RIGHT, SIDES, TILT, Belief
-from lane_perception.lanes.correction import Correction, Line, best_correction, correct
+from lane_perception.lanes.correction import (
+    LIKELY_BEND_COST,
+    UNLIKELY_BEND_COST,
+    Correction,
+    Line,
+    best_correction,
+    correct,
+)
 from lane_perception.lanes.finding import lane_between, nearest_pair
 from lane_perception.lanes.first_guess import near_circles
 from lane_perception.lanes.peeling import PeelWatch
@@ -30,6 +37,8 @@ JOLT_MEMORY_S = 1.0
 PATIENCE_S = 0.15
 """For this long, a prediction is trusted over boundaries that contradict it."""
 BEND_MEMORY_S, CREEPING_M_S = 3.0, 1.0
+HAIRPIN_SPEED_M_S = 8.0
+"""Any faster, a line that turns away suddenly is likelier to be an exit's than a bend."""
 TIGHT_BEND_PER_M = 0.03
 """Without motion, nobody knows whether such a bend still lies under the vehicle when only its end is seen."""
 
@@ -50,7 +59,7 @@ class EgoLane:
         """The camera's yaw may have been wrong by this much since, until calibration has caught up."""
         self._sharpest = 0.0
         """The most curvature met of late. The unseen road beside the vehicle may still be in that bend."""
-        self._knows_motion = False
+        self._knows_motion = self._is_slow = False
         self._reach = 0.0
         self._mount: Mount | None = None
         self._peel_watch = PeelWatch(USUAL_WIDTH_M)
@@ -59,6 +68,7 @@ class EgoLane:
     def predict(self, motion: Motion, pitch_change: float | None, elapsed: float, doubt: MountDoubt) -> None:
         self.age += elapsed
         self._knows_motion = motion.valid
+        self._is_slow = motion.valid and motion.speed < HAIRPIN_SPEED_M_S * math.sqrt(self.scale)
         self._jolted_by *= math.exp(-elapsed / JOLT_MEMORY_S)
         self._sharpest *= math.exp(-elapsed / BEND_MEMORY_S)
         if motion.valid and abs(motion.speed) > CREEPING_M_S * self.scale:
@@ -127,7 +137,8 @@ class EgoLane:
             lines = [line for line in lines if line.side not in (None, peeled)]
         if all(line.side is None for line in lines):
             return None
-        best = best_correction(belief, lines, camera, elapsed)
+        bend_cost = LIKELY_BEND_COST if self._is_slow else UNLIKELY_BEND_COST
+        best = best_correction(belief, lines, camera, elapsed, bend_cost)
         if len(own) == 2 and best.cost > JOLT_COST:
             jolted = correct(belief.expecting_jolt(camera.mount.x), lines, camera, elapsed)
             if len(jolted.measured) == 2 and jolted.cost + JOLT_COST < best.cost:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from lane_core.arrays import Points
 from lane_core.camera import Camera
 from lane_perception.lanes.belief import LEFT, RIGHT, TILT, Belief
-from lane_perception.lanes.correction import Correction, Line, best_correction
+from lane_perception.lanes.correction import LIKELY_BEND_COST, Correction, Line, best_correction
 from lane_perception.lanes.first_guess import NEAR_RAYS, near_circles
 from lane_perception.lanes.sightings import RAYS, Sighting, sightings_of
 
@@ -45,7 +45,7 @@ def lane_between(
     start[TILT] = tilt
     for count in (RAYS, NEAR_RAYS):  # A hairpin far ahead is beyond the first guess. Then near ends must do.
         lines = [Line(replace(s, rays=s.rays[:count]), side) for s, side in ((left, LEFT), (right, RIGHT))]
-        found = best_correction(prior, lines, camera, math.inf, start)
+        found = best_correction(prior, lines, camera, math.inf, LIKELY_BEND_COST, start)
         if len(found.measured) == 2 and found.cost < WORST_COST:
             return found
     return None

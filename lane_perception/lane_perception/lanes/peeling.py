@@ -2,7 +2,7 @@
 
 In one frame, a line that leaves at a shallow angle looks just like a change of pitch and a slight bend. But
 the width beside the vehicle does not depend on pitch, so that tells when; and the middle of the lane has a
-kink towards the line that left, so that tells which. A line that comes nearer is always followed, or the
+kink towards the line that left, so that tells which. A line that comes nearer is followed, or the
 lane would lie across it.
 """
 
@@ -60,11 +60,9 @@ class PeelWatch:
 
     def takes_up_again(self, width: float) -> bool:
         """Whether a line that is left out, now `width` from the other, is back or runs parallel."""
-        if width - self.usual_width < STEADY * self.usual_width:
+        if abs(width - self.usual_width) < STEADY * self.usual_width:
             # One that the filter left out by itself, as it peels off further ahead, needs no help to return.
             was_peeled, self.peeled = self.peeled is not None, None
-            if was_peeled:
-                self.usual_width = min(self.usual_width, width)
             return was_peeled
         widths, stretch = self._other_widths, STEADY_STRETCH * self.usual_width
         if not widths or self._distance - widths[-1][0] > SAMPLE_SPACING * self.usual_width:
