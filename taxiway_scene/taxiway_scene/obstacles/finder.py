@@ -21,12 +21,11 @@ from taxiway_scene.obstacles.pair import Snapshot, Suspects, ViewPair
 from taxiway_scene.obstacles.sighting import Sighting
 from taxiway_scene.obstacles.standing import FEWEST_POINTS, find_standing
 from taxiway_scene.obstacles.tracks import CONFIRMING_SIGHTINGS, Track, Tracks
-from taxiway_scene.obstacles.view import LevelView
+from taxiway_scene.obstacles.view import RANGE_M, LevelView, height_scale
 
 PERIOD_S = 0.09
 """The frames between are not searched: they would add little parallax."""
-BASELINE_S, RANGE_M, USUAL_HEIGHT_M = 0.55, 40.0, 2.5
-"""A higher camera needs a longer baseline and sees further, both by the root of its height."""
+BASELINE_S = 0.55
 LEAST_BASELINE_HEIGHTS, MOST_BASELINE_HEIGHTS = 0.06, 1.8
 LIGHT_TOP_M, LIGHT_WIDTH_M = 1.0, 0.5
 """Beside the path, what is lower and narrower than this may be an edge light, and is left out."""
@@ -93,7 +92,7 @@ class ObstacleFinder:
             return []
         latest = ViewPair(pair.now, self._earlier[-1], pair.camera)
         halfway = ViewPair(pair.now, self._earlier[len(self._earlier) // 2], pair.camera)
-        farthest = RANGE_M * _height_scale(pair.camera)
+        farthest = RANGE_M * height_scale(pair.camera)
         moving, suspects = find_moving((latest, halfway, pair), suspects, self._own, farthest)
         return moving + (find_standing(pair, halfway, suspects, farthest) if has_parallax else [])
 
@@ -101,7 +100,7 @@ class ObstacleFinder:
         tracks = sorted((track for track in self._tracks.all if track.is_confirmed), key=lambda t: t.distance)
         if not tracks:
             return []
-        corridor, objects = Corridor(path, self._own, self._vehicle, RANGE_M * _height_scale(camera)), []
+        corridor, objects = Corridor(path, self._own, self._vehicle, RANGE_M * height_scale(camera)), []
         for track, box in zip(tracks, _boxes(tracks, camera), strict=True):
             conflict = corridor.conflict(track)
             track.in_path = conflict.in_path
@@ -117,14 +116,10 @@ def compile_loops() -> None:
         finder.update(image, camera, Movement(Motion(True, 5.0)), np.empty((0, 2)), 0.1)
 
 
-def _height_scale(camera: Camera) -> float:
-    return math.sqrt(max(camera.mount.height / USUAL_HEIGHT_M, 1.0))
-
-
 def _is_too_old(then: Snapshot, now: Snapshot, camera: Camera) -> bool:
     """Over a longer baseline, things change their looks too much."""
     has_gone_far = math.dist(now.pose[:2], then.pose[:2]) > MOST_BASELINE_HEIGHTS * camera.mount.height
-    return has_gone_far or now.time - then.time > BASELINE_S * _height_scale(camera)
+    return has_gone_far or now.time - then.time > BASELINE_S * height_scale(camera)
 
 
 def _boxes(tracks: Sequence[Track], camera: Camera) -> Array:

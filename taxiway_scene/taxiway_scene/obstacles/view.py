@@ -14,6 +14,8 @@ FOCAL_PX = 360.0
 """At most. A person 25 m away is then 8 pixels wide."""
 HIGHEST, LOWEST, WIDEST = 0.05, 0.42, 0.65
 """Slopes of the rays that bound the view: upward, downward and to each side."""
+RANGE_M, USUAL_HEIGHT_M, TALLEST_M = 40.0, 2.5, 6.0
+"""A higher camera looks further, more narrowly and more steeply. Above TALLEST_M it needs no horizon."""
 SMALLEST_SIDE_PX = 48
 BLUR_PX = 0.7
 BORDER_PX = 4
@@ -23,16 +25,23 @@ LEAST_SEEN_SHARE = 0.15
 STALE_RAD = math.radians(2)
 
 
+def height_scale(camera: Camera) -> float:
+    """By which a high camera's range and baseline are longer."""
+    return math.sqrt(max(camera.mount.height / USUAL_HEIGHT_M, 1.0))
+
+
 class LevelView:
     """Made once for a camera, and fixed to it. `mask` is an image of its view, black over what to ignore."""
 
     def __init__(self, camera: Camera, mask: Image | None = None) -> None:
         self._source, lens, mount = camera, camera.intrinsics, camera.mount
-        focal = min(FOCAL_PX, lens.fx)
-        lowest = min(math.tan(min(mount.pitch + math.atan2(lens.height - lens.cy, lens.fy), 1.5)), LOWEST)
-        width = max(round(2 * focal * min(WIDEST, math.tan(lens.fov / 2))), SMALLEST_SIDE_PX)
-        height = max(round(focal * (HIGHEST + lowest)), SMALLEST_SIDE_PX)
-        self._lens = Intrinsics(width, height, focal, focal, (width - 1) / 2, focal * HIGHEST)
+        scale = height_scale(camera)
+        focal = min(FOCAL_PX * math.sqrt(scale), lens.fx)
+        highest = min(HIGHEST, (TALLEST_M - mount.height) / (RANGE_M * scale))
+        lowest_seen = math.tan(min(mount.pitch + math.atan2(lens.height - lens.cy, lens.fy), 1.5))
+        width = max(round(2 * focal * min(WIDEST / scale, math.tan(lens.fov / 2))), SMALLEST_SIDE_PX)
+        height = max(round(focal * (highest + min(LOWEST * math.sqrt(scale), lowest_seen))), SMALLEST_SIDE_PX)
+        self._lens = Intrinsics(width, height, focal, focal, (width - 1) / 2, focal * highest)
         self.size = width, height
         self._cameras: dict[Mount, Camera] = {}
 
