@@ -24,7 +24,7 @@ Task: TypeAlias = Literal["holding", "fork", "obstacle", "clear"]
 TAXIING_M_S, FAST_M_S = 5.0, 8.0
 APPROACH_M, BEYOND_M = 45.0, 30.0
 """From the start to a holding position or a fork, and how far the line goes on after the run."""
-HOLDING_S, FORK_S, OBSTACLE_S, CLEAR_S = 18.0, 17.0, 20.0, 30.0
+HOLDING_S, FORK_S, OBSTACLE_S, CLEAR_S = 18.0, 30.0, 20.0, 30.0
 FORK_RUN_M, PARTED_M = 70.0, 4.0
 """So far from the start, the other way of a fork is at least this far off."""
 OBSTACLE_AHEAD_M, OBSTACLE_ASIDE_M, LEAVES_AT_S = 60.0, 0.7, 14.5
@@ -45,6 +45,8 @@ class Course:
     blocker: RoadUser | None = None
     """It stands on the route until LEAVES_AT_S."""
     bystanders: Sequence[RoadUser] = ()
+    goal: float = math.inf
+    """The station at which the run ends, if not when its time is up."""
 
     @property
     def users(self) -> tuple[RoadUser, ...]:
@@ -93,7 +95,7 @@ def _holding(airfield: Airfield, network: Network, start: Pose, _: Branch, rng: 
 
 
 def _fork(airfield: Airfield, network: Network, start: Pose, branch: Branch, rng: Generator) -> Course | None:
-    course = _along(airfield, network, start, TAXIING_M_S, FORK_S, TAXIING_M_S * FORK_S, branch)
+    course = _along(airfield, network, start, TAXIING_M_S, FORK_S, FORK_RUN_M + BEYOND_M / 2, branch)
     if course is None or course.holding_stations:
         return None
     early, late = START_STATION_M + APPROACH_M / 2, START_STATION_M + FORK_RUN_M
@@ -101,7 +103,7 @@ def _fork(airfield: Airfield, network: Network, start: Pose, branch: Branch, rng
         if way := network.route(start, other, late + PARTED_M):
             apart = [math.dist(way.pose_at(s)[:2], course.route.pose_at(s)[:2]) for s in (early, late)]
             if apart[0] < 1 and apart[1] > PARTED_M:
-                return course
+                return replace(course, goal=late)
     return None
 
 

@@ -41,7 +41,7 @@ class TaxiwayPerception:
     """It has no odometry. It also judges each obstacle that is reported in the path."""
 
     def __init__(self, course: Course, film: Film, camera: Camera) -> None:
-        self._film, self._camera, self._check = film, camera, PictureCheck()
+        self._course, self._film, self._camera, self._check = course, film, camera, PictureCheck()
         self._pipeline = TaxiwayPipeline(TaxiwaySettings(branch=course.branch))
         self._traffic = Traffic(course.route, [course.blocker] if course.blocker else [])
         self._moved_at, self._alarmed_at = 0.0, -math.inf
@@ -49,7 +49,10 @@ class TaxiwayPerception:
         self.found_at: float | None = None
         """Metres from the nose to the course's obstacle when it was first reported in the path."""
 
-    def see(self, time: float, vehicle: SimulatedVehicle) -> Heard:
+    def see(self, time: float, vehicle: SimulatedVehicle) -> Heard | None:
+        """Nothing beyond the goal, so that the vehicle stops there and the run ends."""
+        if self._course.route.locate(vehicle.pose)[0] > self._course.goal:
+            return None
         dive = DIVE_STEP_RAD * round(-vehicle.acceleration * DIVE_RAD_PER_M_S2 / DIVE_STEP_RAD)
         image = self._film.picture(time, vehicle.pose, dive)
         scene = self._pipeline.process(Frame(image, time, camera=self._camera))

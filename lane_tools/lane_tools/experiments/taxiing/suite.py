@@ -20,7 +20,7 @@ from lane_tools.experiments.driving.loop import Drive, drive
 from lane_tools.experiments.driving.stage import SPEED_GAIN, SPEED_LAG_S, STEERING_LAG_S, Stage
 from lane_tools.experiments.jobs import spread_over
 from lane_tools.experiments.resume import Experiment
-from lane_tools.experiments.taxiing.courses import FORK_RUN_M, LEAVES_AT_S, Course, Task, make_course
+from lane_tools.experiments.taxiing.courses import LEAVES_AT_S, Course, Task, make_course
 from lane_tools.experiments.taxiing.perception import TaxiwayPerception
 
 TASKS: tuple[Task, ...] = get_args(Task)
@@ -98,7 +98,7 @@ def run_one(layout: Layout, run: Run) -> Fields:
         users=course.users,
     )
     perception = TaxiwayPerception(course, film, TAXI_CAMERA)
-    record = drive(stage, perception)
+    record = _until(course.goal, drive(stage, perception))
     stops, false_stops = _stops(course, stage, record)
     return {
         **run._asdict(),
@@ -144,6 +144,14 @@ def _share(results: Sequence[bool]) -> str:
     return f"{sum(results)} of {len(results)}" if results else ""
 
 
+def _until(goal: float, record: Drive) -> Drive:
+    """Less what came after the vehicle had taxied past this station."""
+    for count, moment in enumerate(record.moments, start=1):
+        if moment.distance > goal and moment.time < record.stopped_at:
+            return Drive(record.moments[:count])
+    return record
+
+
 def _stops(course: Course, stage: Stage, record: Drive) -> tuple[list[float], int]:
     """How far short the nose stood at each stop that had a reason, and the number of those that had none.
 
@@ -177,6 +185,6 @@ def _failure(task: Task, course: Course, stage: Stage, record: Drive, stops: Seq
     findings += [
         f"stood {gap:.1f} m short" for gap in stops if not SHORT_OF_BAR_M[0] <= gap <= SHORT_OF_BAR_M[1]
     ]
-    if task == "fork" and reached < START_STATION_M + FORK_RUN_M:
+    if task == "fork" and reached < course.goal:
         findings.append("did not get through the fork")
     return "; ".join(filter(None, findings))
