@@ -87,5 +87,5 @@ def hangars(rng: Generator, route: CentreLine, count: int = 12) -> list[Box]:
         if np.hypot(*(route.points - place).T).min() > 70:
             length, width, height = rng.uniform((20, 20, 6), (60, 60, 22)).tolist()
             color = tinted(rng, BODY_COLORS[rng.integers(len(BODY_COLORS))])
-            boxes.append(Box(*place.tolist(), rng.uniform(0, math.pi), length, width, 0.0, height, color))
+            boxes.append(Box(place[0], place[1], rng.uniform(0, math.pi), length, width, 0.0, height, color))
     return boxes

@@ -59,7 +59,7 @@ class Network:
     def behind(self, place: Pose, distance: float) -> Pose | None:
         """From where one would come to this place."""
         way_back = self.route(_reversed(place), "straight", distance)
-        return way_back and _reversed(way_back.pose_at(way_back.stations[-1]))
+        return _reversed(way_back.pose_at(way_back.stations[-1])) if way_back else None
 
     def holding_stations(self, route: CentreLine) -> list[float]:
         """Along the route, where it crosses the middle of a holding position."""
@@ -69,7 +69,8 @@ class Network:
         return [float(stations[run].mean()) for run in true_runs(is_on_a_bar)]
 
     def _pose(self, index: int) -> Pose:
-        return Pose(*self._points[index].tolist(), float(self._headings[index]))
+        x, y = self._points[index].tolist()
+        return Pose(x, y, float(self._headings[index]))
 
     def _choose(self, here: Pose, onward: int | None, branch: Branch) -> int | None:
         """The next point. `onward` is that of the present way, unless it has ended."""

@@ -56,7 +56,8 @@ class ObstacleFinder:
             return None
         travel = self._own.travel(elapsed)
         self._time, self._pitch = self._time + elapsed, self._pitch + (movement.pitch_change or 0.0)
-        self._pose = Pose(*self._pose.to_world(np.array(travel[:2])), self._pose.yaw + travel.yaw)
+        x, y = self._pose.to_world(np.array(travel[:2]))
+        self._pose = Pose(x, y, self._pose.yaw + travel.yaw)
         for track in self._tracks.all:
             track.move(travel, elapsed)
         if not self._earlier or self._time - self._earlier[-1].time >= PERIOD_S:
@@ -124,7 +125,7 @@ def _is_too_old(then: Snapshot, now: Snapshot, camera: Camera) -> bool:
 
 def _boxes(tracks: Sequence[Track], camera: Camera) -> Array:
     """Around each one's nearest face, cut off at the frame."""
-    corners = []
+    corners: list[tuple[float, float, float]] = []
     for track in tracks:
         middle, half = track.sides.mean(), max(np.ptp(track.sides), LEAST_WIDTH_M) / 2
         ahead = max(track.distance, camera.mount.x + camera.mount.height / 2)
