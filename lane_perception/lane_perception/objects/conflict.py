@@ -71,11 +71,14 @@ class Conflict:
         self._is_about_to = is_followed and not is_oncoming and self._is_entering(place, middle, own, reach)
 
     def decide(self, may_enter: bool, at_once: bool, elapsed: float) -> None:
-        """With `at_once` there are no earlier frames. Otherwise one frame alone never decides."""
-        is_in = (self.stands_in_path or self._is_about_to) and (self.in_path or may_enter)
+        """With `at_once` there are no earlier frames. Otherwise one frame alone never decides.
+
+        The wait runs while its track is still earning `may_enter`, so that the two delays do not add up.
+        """
+        is_in = self.stands_in_path or self._is_about_to
         self._contradicted_for = 0.0 if is_in == self.in_path else self._contradicted_for + elapsed
         wait = LEAVE_S if self.in_path else ENTER_S if self.stands_in_path else FORESEE_S
-        if at_once or self._contradicted_for > max(wait, elapsed):
+        if (at_once or self._contradicted_for > max(wait, elapsed)) and (self.in_path or may_enter):
             self.in_path, self._contradicted_for = is_in, 0.0
 
     def _reach(self, place: PlaceFilter, seen: Sighting, middle: PathPlace, is_oncoming: bool) -> float:
