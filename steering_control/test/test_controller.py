@@ -147,6 +147,13 @@ def test_a_short_sight_is_slowed_for_gently_and_a_wide_lens_allows_full_speed():
     assert 1 < hardest_braking(rig.run(5)) < 2
 
 
+def test_a_leader_whose_speed_is_misjudged_for_a_moment_is_braked_for_only_gently():
+    rig = cruising(follower={"speed": 12})
+    start = rig.distance + 29.7 - 12 * rig.now
+    rig.also = lambda: rig.see_car(start + 12 * rig.now, 9.5)
+    assert 1 < hardest_braking(rig.run(1)) < 2
+
+
 def test_a_small_vehicle_draws_up_close():
     rig = Rig(wheelbase=0.27, vehicle_width=0.18, follower={"speed": 1.5})
     rig.also = lambda: rig.see_car(8)

@@ -20,6 +20,8 @@ REACTION_S = 0.3
 """From a command to the brakes."""
 RESPONSE_S = 0.8
 """The time constant with which a wrong speed is corrected."""
+SPEED_DOUBT_M_S = 1.0
+"""A leader's speed is measured no better than this, so that much of an error is corrected only gently."""
 LEADERS_BRAKING_M_S2 = 6.0
 BRAKING_MARGIN = 1.1
 STOPPING_M_S, MOVING_OFF_M_S = 0.3, 0.8
@@ -58,7 +60,8 @@ class Spacing(NamedTuple):
         room = gap - LEAST_GAP_SHARE * self.standing_gap
         if_it_keeps_on = braking_to_stop(speed - leaders_speed, room)
         if_it_brakes = braking_to_stop(speed, room + leaders_speed**2 / (2 * LEADERS_BRAKING_M_S2))
-        return -max(if_it_keeps_on, min(-correction, max(if_it_brakes, GENTLE_BRAKING_M_S2)))
+        surely_needed = -correction - SPEED_DOUBT_M_S * self.speed_scale / RESPONSE_S
+        return -max(min(-correction, GENTLE_BRAKING_M_S2), if_it_keeps_on, min(surely_needed, if_it_brakes))
 
     def has_drawn_up(self, gap: float) -> bool:
         return gap < WAITING_GAPS * self.standing_gap
