@@ -169,6 +169,12 @@ def test_parked_and_oncoming_cars_are_not_in_the_path(curvature, has_lane):
     assert len(ahead) == 6
 
 
+@pytest.mark.parametrize("aside", [0.0, 3.4])
+def test_in_a_tight_bend_a_van_that_is_taken_for_a_car_is_judged_by_its_wheels(aside):
+    results = Drive([Actor(24, aside, speed=8, scale=1.4)], speed=8, curvature=-1 / 35, rate=10).run(3)
+    assert {only(result).in_path for result in results} == {aside == 0}
+
+
 @pytest.mark.parametrize("curvature", [1 / 60, -1 / 100])
 def test_the_car_ahead_in_a_bend_is_in_the_path_and_not_closing(curvature):
     results = Drive([Actor(25, speed=12)], speed=12, curvature=curvature).run(3)

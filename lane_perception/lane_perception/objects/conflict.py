@@ -1,10 +1,14 @@
 """Whether a road user is in the vehicle's way, and how soon they would meet."""
 
 import math
+from typing import NamedTuple
 
+import numpy as np
+
+from lane_core.camera import Mount
 from lane_core.vehicle import VehicleSettings
 from lane_perception.objects.own_motion import OwnMotion
-from lane_perception.objects.path import PathPlace
+from lane_perception.objects.path import Path, PathPlace
 from lane_perception.objects.place_filter import PlaceFilter
 from lane_perception.objects.sighting import Sighting
 
@@ -16,6 +20,10 @@ MOST_DOUBT, MOST_ONCOMING_DOUBT = 0.75, 0.25
 """Where the path is less sure than this, nothing is newly taken to be in it."""
 DISTANCE_DOUBT_SIGMAS, HIDDEN_DISTANCE_DOUBT = 1.2, 0.2
 """The second is a share of the distance. Both lie along the line of sight, which may cross the path."""
+FARTHEST_CONTACT = 45.0
+"""In camera heights. Further out, a box's bottom says less of the distance than its size does."""
+LARGEST_CONTACT_RATIO, CONTACT_SMOOTHING_S = 1.6, 0.2
+"""Of the distance by its ground contact to the tracked one."""
 
 KNOWN_SPEED_M_S, KNOWN_RATE = 1.7, 0.07
 """A speed is known when its standard deviation is under the first, or under the second times the distance."""
@@ -33,6 +41,15 @@ ENTER_S, FORESEE_S, LEAVE_S = 0.09, 0.19, 0.29
 """How long it must have been in the path, about to enter it, or out of it."""
 
 
+class Ground(NamedTuple):
+    """The plane on which the lane was measured."""
+
+    path: Path
+    mount: Mount
+    tilt: float
+    """What has been taken off the sightings' slopes, and not off the lane's."""
+
+
 class Conflict:
     def __init__(self, vehicle: VehicleSettings) -> None:
         self._vehicle = vehicle
@@ -42,6 +59,8 @@ class Conflict:
         self.closing_speed = self.heading = 0.0
         self._smooth_offset: float | None = None
         self._offset_rate = self._contradicted_for = 0.0
+        self._contact_ratio: float | None = None
+        self._seen: Sighting | None = None
 
     @property
     def time_to_collision(self) -> float:
@@ -50,7 +69,13 @@ class Conflict:
         return math.inf
 
     def measure(
-        self, place: PlaceFilter, seen: Sighting, middle: PathPlace, own: OwnMotion, elapsed: float
+        self,
+        place: PlaceFilter,
+        seen: Sighting,
+        middle: PathPlace,
+        own: OwnMotion,
+        elapsed: float,
+        ground: Ground,
     ) -> None:
         """`middle` is that of its footprint."""
         forward, sideways = place.relative_velocity
@@ -64,6 +89,9 @@ class Conflict:
         sure_enough *= STILL_KNOWN if self.speed_is_known else 1.0
         self.speed_is_known = place.velocity_stddev[0] < sure_enough
         self._follow_offset(middle.offset, elapsed)
+        if ground.path.follows_lane and place.build.is_vehicle:
+            contact = self._by_contact(place, seen, ground, elapsed)
+            middle = middle._replace(offset=contact.offset, doubt=max(middle.doubt, contact.doubt))
         is_oncoming = own.valid and self.speed_is_known and speed_along < -ONCOMING_M_S
         reach = self._reach(place, seen, middle, is_oncoming)
         self.stands_in_path = abs(middle.offset) < reach
@@ -80,6 +108,23 @@ class Conflict:
         wait = LEAVE_S if self.in_path else ENTER_S if self.stands_in_path else FORESEE_S
         if (at_once or self._contradicted_for > max(wait, elapsed)) and (self.in_path or may_enter):
             self.in_path, self._contradicted_for = is_in, 0.0
+
+    def _by_contact(self, place: PlaceFilter, seen: Sighting, ground: Ground, elapsed: float) -> PathPlace:
+        """Its middle, moved along the line of sight to where its box meets the ground.
+
+        In a bend, a wrong distance puts it in another lane. A wrong size spoils the tracked distance, whereas
+        a wrong pitch moves the contact and the lane alike. It is vehicles whose flanks mislead.
+        """
+        if seen is not self._seen:  # One that is missed keeps its last sighting.
+            self._seen, slope, ratio = seen, seen.bottom + ground.tilt, 1.0
+            if not seen.bottom_hidden and slope > 1 / FARTHEST_CONTACT:
+                ratio = (ground.mount.height / slope - place.scale * place.build.overhang) / place.distance
+                ratio = min(max(ratio, 1 / LARGEST_CONTACT_RATIO), LARGEST_CONTACT_RATIO)
+            earlier = self._contact_ratio or ratio
+            self._contact_ratio = earlier - math.expm1(-elapsed / CONTACT_SMOOTHING_S) * (ratio - earlier)
+        (x, y), further = place.middle, (self._contact_ratio or 1.0) - 1
+        moved = x + further * place.distance, y + further * (y - ground.mount.y)
+        return ground.path.locate(np.array([moved]))[0]
 
     def _reach(self, place: PlaceFilter, seen: Sighting, middle: PathPlace, is_oncoming: bool) -> float:
         """How far from the path's middle its own may be, for it to be surely in the way."""

@@ -13,6 +13,7 @@ from lane_core.vehicle import VehicleSettings
 from lane_perception.box_decoding import ObjectBox
 from lane_perception.free_space.road_map import Face, RoadMap
 from lane_perception.objects import kalman
+from lane_perception.objects.conflict import Ground
 from lane_perception.objects.horizon import Horizon
 from lane_perception.objects.located import Located
 from lane_perception.objects.own_motion import OwnMotion
@@ -61,7 +62,8 @@ class RoadUsers:
         self._located = self._locate(tracks, view, view.camera, own, path, elapsed) if view.camera else {}
         reported = [track for track in tracks if track.is_confirmed or self._is_first_frame]
         credible = {track.id for track in reported if self._is_credible(track, view.road)}
-        self._judge(credible, own, path, elapsed)
+        if view.camera:
+            self._judge(credible, own, Ground(path, view.camera.mount, self._horizon.tilt), elapsed)
         self._is_first_frame = False
         in_path = [one for one in self._located.values() if one.conflict.in_path]
         return Traffic(
@@ -104,11 +106,11 @@ class RoadUsers:
         has_no_contact = track.id in self._located and self._located[track.id].seen.bottom_hidden
         return road.share_within(track.box) < EMPTY_ROAD and (has_no_contact or road.touches(track.box))
 
-    def _judge(self, credible: set[int], own: OwnMotion, path: Path, elapsed: float) -> None:
+    def _judge(self, credible: set[int], own: OwnMotion, ground: Ground, elapsed: float) -> None:
         located = list(self._located.values())
-        middles = path.locate(np.array([one.place.middle for one in located])) if located else []
+        middles = ground.path.locate(np.array([one.place.middle for one in located])) if located else []
         for one, middle in zip(located, middles, strict=True):
-            one.conflict.measure(one.place, one.seen, middle, own, elapsed)
+            one.conflict.measure(one.place, one.seen, middle, own, elapsed, ground)
             one.conflict.decide(one.track.id in credible, self._is_first_frame, elapsed)
             one.track.in_path = one.conflict.in_path
 
