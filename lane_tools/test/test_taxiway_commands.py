@@ -42,6 +42,16 @@ def test_the_evaluation_meets_its_targets_resumes_and_keeps_other_runs(tmp_path)
     assert (tmp_path / "clear.json").stat().st_mtime_ns == written.st_mtime_ns
 
 
+def test_drives_are_scored_and_a_longer_run_resumes(tmp_path):
+    command = ("eval", "taxi-drives", "--out", tmp_path, "--condition", "night", "--length", 4, "--drives")
+    assert laneway(*command, 1).exit_code == 0
+    written = (tmp_path / "night-0.json").stat().st_mtime_ns
+    _, *rows = map(str.split, laneway(*command, 2).output.splitlines())
+    figures = {name: float(pooled) for name, _, pooled in rows}
+    assert figures["valid"] == 1 and figures["speed_error_p95"] < 0.05 and figures["beacon_recall"] > 0.8
+    assert (tmp_path / "night-0.json").stat().st_mtime_ns == written and (tmp_path / "night-1.json").exists()
+
+
 def test_an_unknown_condition_lists_the_known_ones(tmp_path):
     assert "dry-grass" in str(laneway("eval", "taxiway", "--out", tmp_path, "--condition", "snow").exception)
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from lane_core.arrays import Array, Image, Points
 from taxiway_scene.interpretation.beacons import find_beacons
-from taxiway_scene.interpretation.markings import classify
+from taxiway_scene.interpretation.markings import classify, lie_on_paint
+from taxiway_scene.interpretation.spots import find_spots
 from taxiway_scene.maps.channels import Channels, split_channels
 from taxiway_scene.maps.paint import find_paint
 from taxiway_scene.maps.top_view import TopView
@@ -19,6 +20,9 @@ from taxiway_scene.tracing.seeding import seed
 from taxiway_scene.tracing.traces import Trace
 
 EDGE_STRIDE_PX = 9.0
+ON_PAINT_LOG_ODDS = 3.0
+"""Less than a veto: some airports stand their lights on the edge marking."""
+UNMISTAKABLE_BEACON = 0.8
 SURE_BEACON = 0.68
 """The confidence above which a beacon is believed at once, and shows that the line beside it is an edge."""
 
@@ -31,6 +35,8 @@ class Detections(NamedTuple):
     beacons: Points
     """On the ground."""
     beacon_confidences: Array
+    spots: tuple[Points, Array] = np.empty((0, 2)), np.empty(0)
+    """What may be far beacons: their feet on the ground, and their log odds."""
 
 
 def detect(
@@ -55,9 +61,11 @@ def detect(
     marks = find_edges(channels, view)
     tracks = walk(marks, view, settings.particles // 2, EDGE_STRIDE_PX).tracks
     edges = pavement_edges(tracks, marks, yellow + white, channels, view)
-    return Detections(
-        {"yellow": guides, "white": white}, {"yellow": edge_markings, "": edges}, bars, feet, confidences
-    )
+    lines, outlines = {"yellow": guides, "white": white}, {"yellow": edge_markings, "": edges}
+    spots, log_odds = find_spots(channels, view)
+    log_odds -= ON_PAINT_LOG_ODDS * lie_on_paint(spots, yellow)
+    clear = (confidences > UNMISTAKABLE_BEACON) | ~lie_on_paint(feet, guides)
+    return Detections(lines, outlines, bars, feet[clear], confidences[clear], (spots, log_odds))
 
 
 def _detect_without_color(

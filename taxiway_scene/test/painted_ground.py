@@ -1,5 +1,6 @@
 """Small airfields for tests, drawn in the vehicle frame."""
 
+import cv2
 import numpy as np
 
 from lane_core.camera import A380_FIN_CAMERA, Camera
@@ -45,6 +46,10 @@ def world_of(*markings, beacons=(), width=24.0, seed=0, **style):
 
 def frame_of(world, camera=A380_FIN_CAMERA, pose=ORIGIN, look=LOOK, stamp=0.0):
     return Frame(Renderer(camera, look).render(world, pose), stamp, camera=camera)
+
+
+def in_jpeg(image):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], cv2.IMREAD_COLOR)
 
 
 def scene_of(world, camera=A380_FIN_CAMERA, pose=ORIGIN, look=LOOK):

@@ -1,5 +1,7 @@
 """Real frames from a light aircraft. The points and regions below are model-labelled."""
 
+from functools import cache, lru_cache
+
 import cv2
 import numpy as np
 import pytest
@@ -32,17 +34,26 @@ BURSTS = {
 PITCHES = {"enhanced": -8} | {burst: pitch for burst, (pitch, _, _) in BURSTS.items()}
 
 
+@lru_cache(maxsize=1)
+def images_of(shared_data, burst):
+    return [cv2.imread(str(path)) for path in sorted((shared_data / "taxiway" / "cockpit" / burst).iterdir())]
+
+
+@cache
+def scenes_of(shared_data, burst, pitch_error):
+    camera, pipeline = Camera.from_fov((1920, 1080), 90, 1.7, PITCHES[burst] + pitch_error), TaxiwayPipeline()
+    images = images_of(shared_data, burst)
+    return [pipeline.process(Frame(image, index / 30, camera=camera)) for index, image in enumerate(images)]
+
+
 @pytest.mark.parametrize("burst", BURSTS)
 def test_the_yellow_lines_are_followed_and_nothing_is_drawn_on_the_aircraft_or_grass(shared_data, burst):
-    pitch, on_lines, regions = BURSTS[burst]
-    camera, pipeline = Camera.from_fov((1920, 1080), 90, 1.7, pitch), TaxiwayPipeline()
+    _, on_lines, regions = BURSTS[burst]
     forbidden = np.zeros((1080, 1920), np.uint8)
     for region in regions:
         cv2.fillPoly(forbidden, [np.array(region)], 1)
     passes, valid = np.zeros(len(on_lines)), 0
-    for index, path in enumerate(sorted((shared_data / "taxiway" / "cockpit" / burst).iterdir())):
-        image = cv2.imread(str(path))
-        scene = pipeline.process(Frame(image, index / 30, camera=camera))
+    for image, scene in zip(images_of(shared_data, burst), scenes_of(shared_data, burst, 0), strict=True):
         yellow = [found.image_points for found in scene.lines if found.color == "yellow"]
         passes += np.min([locate(np.array(on_lines, float), points)[0] for points in yellow], axis=0) < 20
         valid += scene.state.valid
@@ -54,13 +65,6 @@ def test_the_yellow_lines_are_followed_and_nothing_is_drawn_on_the_aircraft_or_g
             blue, _, red = image[rows, columns].T.astype(int)
             assert np.count_nonzero((red < 95) & (blue > red + 2)) < 12
     assert passes.min() >= 7 and valid >= 8, "the propeller hides a line in at most two of the nine frames"
-
-
-def scenes_of(shared_data, burst, pitch_error=0):
-    camera, pipeline = Camera.from_fov((1920, 1080), 90, 1.7, PITCHES[burst] + pitch_error), TaxiwayPipeline()
-    paths = sorted((shared_data / "taxiway" / "cockpit" / burst).iterdir())
-    frames = (Frame(cv2.imread(str(path)), index / 30, camera=camera) for index, path in enumerate(paths))
-    return list(map(pipeline.process, frames))
 
 
 @pytest.mark.parametrize("pitch_error", [0, -2, 2])

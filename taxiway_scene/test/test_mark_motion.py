@@ -44,7 +44,7 @@ def test_a_straight_line_alone_gives_no_speed():
 def test_the_texture_stands_unless_the_marks_keep_contradicting_it():
     nearly, standing = Motion(True, 7.9), Motion(True, 0.0)
     assert set(motions(Motion(True, 8), nearly, [AHEAD], FEET)) == {nearly}
-    found = motions(Motion(True, 8), standing, [AHEAD], FEET)
+    found = motions(Motion(True, 8), standing, [AHEAD], FEET, frames=18)
     assert found[2] == standing and found[-1].speed == pytest.approx(8, rel=0.03)
 
 

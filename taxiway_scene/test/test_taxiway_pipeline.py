@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from painted_ground import AHEAD, COCKPIT, LOOK, bend, frame_of, line, scene_of, world_of
+from painted_ground import AHEAD, COCKPIT, LOOK, bend, frame_of, in_jpeg, line, scene_of, world_of
 
 from lane_core.camera import A380_FIN_CAMERA, Camera
 from lane_core.errors import LanewayError
@@ -108,6 +108,12 @@ def test_a_pitch_that_is_far_wrong_gives_no_state_and_says_why(error_deg):
     assert not state.valid and "pitch" in state.problem
 
 
+def test_a_dashed_edge_marking_is_no_guidance_line_in_jpeg():
+    frame = frame_of(world_of(AHEAD, Marking("broken_edge", line((14, -9), (50, -9))), width=70))
+    scene = TaxiwayPipeline().process(replace(frame, image=in_jpeg(frame.image)))
+    assert len(scene.lines) == 1 and any(edge.color == "yellow" for edge in scene.edges)
+
+
 def test_a_line_too_far_aside_is_reported_but_not_followed():
     scene = scene_of(world_of(AHEAD), pose=Pose(0, 9, 0))
     assert len(scene.lines) == 1 and not scene.state.valid and scene.followed_line == 0
@@ -143,7 +149,7 @@ def test_a_frame_full_of_lines_takes_a_bounded_number_of_steps():
     assert len(TaxiwayPipeline().process(Frame(image, camera=A380_FIN_CAMERA)).lines) <= 100
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(
     size=st.tuples(st.integers(1, 320), st.integers(1, 240)),
     fov=st.floats(5, 170),

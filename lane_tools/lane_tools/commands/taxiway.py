@@ -1,4 +1,4 @@
-"""`laneway taxiway`, `laneway eval taxiway` and `laneway sim airfields`."""
+"""`laneway taxiway`, `laneway eval taxiway`, `laneway eval taxi-drives` and `laneway sim airfields`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -90,11 +90,40 @@ def evaluate_taxiway(
     from lane_sim.airfields.scenes import CONDITIONS
     from lane_tools.experiments.taxiway.experiment import score_condition
 
-    names, source = [_known(name) for name in condition or CONDITIONS], options.scenes()
+    names, source = [_known(name, CONDITIONS) for name in condition or CONDITIONS], options.scenes()
     figures = {name: score_condition(source, name, scenes, out, overwrite) for name in names}
     _print_table({name: found["summary"] for name, found in figures.items()}, HEADLINES)
     print(f"\n{names[0]}, by range")
     _print_table(figures[names[0]]["by_range"], BY_RANGE)
+
+
+@evaluate.command("taxi-drives")
+@option_groups
+def evaluate_taxi_drives(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Keeps each drive's figures, so a run resumes.")],
+    options: SceneOptions,
+    condition: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="clear, night, fog, bare, worn or aircraft. Repeatable; the first three by default."
+        ),
+    ] = None,
+    drives: Annotated[int, typer.Option(min=1, max=10_000, help="In each condition.")] = 10,
+    length: Annotated[float, typer.Option(min=1, max=10_000, help="Metres of each drive.")] = 150,
+    overwrite: Overwrite = False,
+) -> None:
+    """Score the cross-track error, speed and beacons on rendered drives in JPEG, without odometry."""
+    from lane_tools.experiments.taxiway.drive_scores import score_drives, summary
+    from lane_tools.experiments.taxiway.drives import DRIVE_CONDITIONS
+
+    names, source = (
+        [_known(name, DRIVE_CONDITIONS) for name in condition or DRIVE_CONDITIONS[:3]],
+        options.scenes(),
+    )
+    scored = {name: score_drives(source, name, drives, length, out, overwrite) for name in names}
+    scored["all"] = [drive for group in scored.values() for drive in group]
+    figures = {name: summary(group) for name, group in scored.items()}
+    _print_table(figures, list(figures["all"]))
 
 
 @sim.command()
@@ -112,11 +141,12 @@ def airfields(
     from lane_core.camera_file import camera_yaml
     from lane_core.outputs import Outputs
     from lane_core.pipeline import Frame
+    from lane_sim.airfields.scenes import CONDITIONS
     from lane_tools.batch import frames_text, started
     from lane_tools.results import JsonLines, write_still
 
     source = options.scenes()
-    rendered = started(source.render(_known(condition), scenes))
+    rendered = started(source.render(_known(condition, CONDITIONS), scenes))
     inputs = [options.camera.file, options.apt_dat]
     outputs = Outputs("sim airfields", out, ["images", "camera.yaml", "truth.jsonl"], overwrite, inputs)
     with outputs.writing() as folder, closing(JsonLines(folder / "truth.jsonl")) as truth:
@@ -129,11 +159,9 @@ def airfields(
     print(f"{frames_text(scenes)}: {out}")
 
 
-def _known(condition: str) -> Any:
-    from lane_sim.airfields.scenes import CONDITIONS
-
-    if condition not in CONDITIONS:
-        raise LanewayError(f"there is no condition {condition!r}; there are {', '.join(CONDITIONS)}")
+def _known(condition: str, conditions: Sequence[str]) -> Any:
+    if condition not in conditions:
+        raise LanewayError(f"there is no condition {condition!r}; there are {', '.join(conditions)}")
     return condition
 
 

@@ -170,11 +170,13 @@ def _feet(
             texture += _standing_out(smooth, column + 2 * aside * side, row + offset, aside) / 7
         least, drop = 2.5 * texture + noise + 6, 0
         lean = (centre - x) * leaning[row] / max(upright[row], 0.1)
-        while drop < tallest and row + drop + 1 < smooth.shape[0]:
+        while drop < tallest + 1 and row + drop + 1 < smooth.shape[0]:
             u = int(x + lean * (drop + 1) + 0.5)
             if max([_standing_out(smooth, u + side, row + drop + 1, aside) for side in (-1, 0, 1)]) < least:
                 break
             drop += 1
+        if drop >= tallest + 1:  # It has run on down a painted stripe.
+            drop = 0
         stem_unseen = drop < 0.2 * upright[row] + 2
         length = max(drop - 1.0, usual_height * upright[row] if stem_unseen else 0.0)
         feet[count, 0], feet[count, 1], feet[count, 2] = x + lean * length, y + length, 1 - 0.5 / clarity

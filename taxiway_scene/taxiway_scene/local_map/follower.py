@@ -25,7 +25,7 @@ from taxiway_scene.tracing.traces import Trace, locate
 BLADE_S, REMEMBERED_S = 0.15, 1.0
 FORGOTTEN_S, SAME_PLACE_M = 2.0, 1.0
 """Until a lost line is forgotten, only one that runs about where it did may take its place."""
-RIVAL_MARGIN_M, RIVAL_S = 1.0, 1.0
+RIVAL_MARGIN_M, RIVAL_S, RIVAL_OF_A_GUESS_S = 1.0, 1.0, 0.4
 """Another line takes over once it has cost this much less for this long."""
 MOST_BRANCHES = 3
 UNDECIDED_M, LEFT_BEHIND_M = 0.2, 4.0
@@ -75,9 +75,10 @@ class Follower:
                 return Followed(LaneState(age=earlier.age if earlier else 0.0, problem=problem))
         assert self._track
         state, path = self._track.state(), self._track.path()
-        if self._rival_for > RIVAL_S or not self._is_near(state):
+        is_outdone = self._rival_for > (RIVAL_S if self._track.was_seen_here else RIVAL_OF_A_GUESS_S)
+        if is_outdone or not self._is_near(state):
             self._track = None
-            return Followed(LaneState(problem=CHANGING if self._rival_for > RIVAL_S else NO_LINE.problem))
+            return Followed(LaneState(problem=CHANGING if is_outdone else NO_LINE.problem))
         if chosen:
             self._measure(
                 chosen.line, found, 1.0 if self._track is not earlier else travel.seconds / BREADTH_MEMORY_S

@@ -25,6 +25,8 @@ FASTEST_CORRECTION_M_S = 1.2
 DRIFT_PER_METRE = np.array([0.003, 0.0002, 0.00003])
 """What the standard deviations of place, direction and curvature gain as the vehicle goes on."""
 GATE_M, GATE_PER_RANGE, GATE_STDDEVS = 0.25, 0.015, 3.0
+OUTLIER_GATES = 0.5
+"""A point that was seen resists a larger move, such as where the paint of a fork runs together."""
 # Neighbouring points err alike, so the stretch in view counts as a few points with this much error.
 INDEPENDENT_POINTS, ALIGNMENT_M, ALIGNMENT_PER_RANGE = 4, 0.01, 0.002
 FEWEST_SHARED = 3
@@ -102,6 +104,7 @@ class LineTrack:
             self._variances = np.maximum(self._variances, theirs)
         # Frames share most of their error, so this is a weighted mean and repetition makes nothing surer.
         odds = travel.seconds / SMOOTHING_S * (self._variances[:, 0] / theirs[:, 0]) ** 2
+        odds /= 1 + self._seen * (np.abs(misses) / (OUTLIER_GATES * self._gates())) ** 4
         gains = odds / (1 + odds) * (places < len(sighting.points) - 1)
         gains[self._seen & ~in_view] = 0.0
         allowed = max(FASTEST_CORRECTION_M_S * travel.seconds - abs(shift), 0.0)
@@ -112,9 +115,10 @@ class LineTrack:
         self._variances[:, 0] += gains * (1 - gains) * np.abs(misses) ** 2
         self._seen |= in_view
 
-        # Where the two part, as at a fork, the chain is laid anew.
-        ended = places >= len(sighting.points) - 1
-        parted = np.flatnonzero(in_view & ~ended & (np.abs(misses) > self._gates()))
+        # Where the two part for good, as at a fork, the chain is laid anew.
+        shared = np.flatnonzero(in_view & (places < len(sighting.points) - 1))
+        is_off = np.abs(misses[shared]) > self._gates()[shared]
+        parted = shared[np.logical_and.accumulate(is_off[::-1])[::-1]]
         kept = max(int(parted[0]), self._beside + STATE_REACH) if len(parted) else len(places)
         self._keep(slice(kept))
         self._extend(sighting, int(nearest[:kept][-1]) + 1)

@@ -17,9 +17,10 @@ from taxiway_scene.detection import SURE_BEACON, Detections
 from taxiway_scene.interpretation.following import distance_to_bar
 from taxiway_scene.interpretation.identities import Identities
 from taxiway_scene.interpretation.pitch_check import PitchCheck
+from taxiway_scene.local_map.far_beacons import SAME_LIGHT_PX, FarBeacons, pixels_apart
 from taxiway_scene.local_map.follower import Followed, Follower
 from taxiway_scene.local_map.forks import Branch
-from taxiway_scene.local_map.landmarks import Landmark, Landmarks
+from taxiway_scene.local_map.landmarks import CONFIRMING_SIGHTINGS, Landmark, Landmarks
 from taxiway_scene.local_map.travel import Travel, TravelMeter
 from taxiway_scene.scene import Beacon, HoldingPosition, Line, TaxiwayScene
 from taxiway_scene.tracing.traces import Trace
@@ -30,6 +31,7 @@ MISSED_S_PER_SIGHTING, LONGEST_MISSED_S = 0.1, 3.0
 """A holding position lasts the longer, the more often it was seen."""
 REMEMBERED_CONFIDENCE = 0.5
 """The share of its confidence that a landmark keeps in a frame that does not show it."""
+FAR_CONFIDENCE = 0.6
 FADING_HEIGHTS, FADING_M = 1.0, 5.0
 """This near the end of the hidden stretch, too little of the line is left to tell a holding position by."""
 PASSED_M = 1.5
@@ -43,7 +45,7 @@ class LocalMap:
         numbers = itertools.count(1)
         self._line_ids, self._edge_ids = Identities(numbers), Identities(numbers)
         self._bar_ids, self._beacon_ids = Identities(numbers), Identities(numbers)
-        self._bars, self._beacons = Landmarks(), Landmarks()
+        self._bars, self._beacons, self._far_beacons = Landmarks(), Landmarks(), FarBeacons()
         self._meter, self._follower, self._pitch_check = TravelMeter(), Follower(max_offset), PitchCheck()
         self._yaw, self.mount_sample = YawFromLine(), MountSample()
         self._followed_id, self._now, self._frames = 0, 0.0, 0
@@ -123,10 +125,14 @@ class LocalMap:
         ]
 
     def _place_beacons(self, found: Detections, travel: Travel, camera: Camera) -> list[Beacon]:
-        feet = list(found.beacons[:, None])
-        ids = self._beacon_ids.assign(feet, self._now, {})
-        seen = list(map(Landmark, ids, found.beacon_confidences.tolist(), feet))
-        known = self._beacons.update(seen, travel, lambda beacon: beacon.unseen_for < MISSED_S)
+        is_sure = found.beacon_confidences > SURE_BEACON
+        far = self._far_beacons.update(*found.spots, found.beacons[is_sure], travel, camera)
+        kept = is_sure | np.all(pixels_apart(found.beacons, far, camera) > SAME_LIGHT_PX, axis=1)
+        feet = list(np.vstack([found.beacons[kept], far])[:, None])
+        confidences = found.beacon_confidences[kept].tolist() + [FAR_CONFIDENCE] * len(far)
+        sightings = [1] * np.count_nonzero(kept) + [CONFIRMING_SIGHTINGS] * len(far)
+        seen = list(map(Landmark, self._beacon_ids.assign(feet, self._now, {}), confidences, feet, sightings))
+        known = self._beacons.update(seen, travel, _outlasts_a_miss)
         known = list(filter(self._is_credible, known))
         pixels = camera.to_image(np.array([beacon.points[0] for beacon in known]).reshape(-1, 2))
         return [
@@ -137,10 +143,9 @@ class LocalMap:
 
     def _is_credible(self, beacon: Landmark) -> bool:
         """Compression leaves faint blue echoes beside paint. Unlike lights, they come and go."""
-        is_sure = beacon.confidence > SURE_BEACON
         if beacon.unseen_for:
-            return is_sure and beacon.is_confirmed
-        return is_sure or beacon.is_confirmed or beacon.sightings == self._frames
+            return beacon.is_confirmed
+        return beacon.confidence > SURE_BEACON or beacon.is_confirmed or beacon.sightings == self._frames
 
     def _place_holding_positions(
         self, found: Detections, followed: Followed, travel: Travel, camera: Camera
@@ -163,6 +168,10 @@ class LocalMap:
                 distance, on_route = distance_to_bar(bar.points, followed.path)
                 bars.append(HoldingPosition(bar.id, _confidence(bar), distance, on_route, pixels, bar.points))
         return sorted(bars, key=lambda bar: bar.distance)
+
+
+def _outlasts_a_miss(beacon: Landmark) -> bool:
+    return beacon.confidence > SURE_BEACON and beacon.unseen_for < MISSED_S
 
 
 def _confidence(landmark: Landmark) -> float:

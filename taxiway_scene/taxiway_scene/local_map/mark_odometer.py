@@ -16,6 +16,8 @@ from taxiway_scene.detection import Detections
 
 BASELINE_S = 0.65
 """The speed is measured over this long, since a beacon's foot is only known to a pixel."""
+CHECK_PERIOD_S = 0.25
+"""Between looks at the marks, while they agree with the texture."""
 FASTEST_M_S, FASTEST_RAD_S = 20.0, 0.3
 SPEED_CHANGE_M_S, YAW_RATE_CHANGE_RAD_S = 1.5, 0.1
 """Standard deviations about the motion that is expected."""
@@ -71,13 +73,18 @@ class MarkOdometer:
         self._last = Motion()
         self._discord = 0.0
         self._overrules = False
+        self._waited = 0.0
 
     def update(self, found: Detections, camera: Camera, elapsed: float, from_texture: Motion) -> Motion:
         """`from_texture` stands unless it is not valid, or the marks keep contradicting it.
 
         With nothing else to follow, the aircraft's nose or a codec's blocks pass for ground at rest.
         """
-        history = self._history
+        self._waited += elapsed
+        if from_texture.valid and abs(self._discord) < SETTLED_DISCORD and self._waited < CHECK_PERIOD_S:
+            self._last = from_texture
+            return from_texture
+        history, elapsed, self._waited = self._history, self._waited, 0.0
         history.append(now := _Marks(found, history[-1].stamp + elapsed if history else 0.0))
         while len(history) > 2 and now.stamp - history[0].stamp > BASELINE_S:
             history.popleft()

@@ -30,10 +30,14 @@ class Scenes:
     def _layout(self) -> Airfield | None:
         return read_apt_dat(self.apt_dat, self.airport) if self.apt_dat else None
 
+    def layout(self, seed: int) -> Airfield | None:
+        """None for a generated one."""
+        real = self._layout  # Read for any seed, so that a bad file is refused before any work.
+        return real if seed % 2 else None
+
     def render(self, condition: Condition, count: int) -> Iterator[AirfieldScene]:
-        layout = self._layout
         for seed in with_progress(range(self.first_seed, self.first_seed + count), count, condition):
-            yield airfield_scene(self.camera, seed, condition, layout if seed % 2 else None)
+            yield airfield_scene(self.camera, seed, condition, self.layout(seed))
 
 
 def score_condition(

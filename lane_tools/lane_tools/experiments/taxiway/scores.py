@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import cKDTree
 
-from lane_core.arrays import Array
+from lane_core.arrays import Array, Points
 from lane_core.camera import Camera
 from lane_core.matching import cheapest_pairs
 from lane_core.polylines import resample
@@ -26,6 +26,12 @@ SCORED_SHARE = 4 / 7
 TRACE_SPACING_PX = 0.5
 FAR_PIXEL = (1e9, 1e9)
 """Stands among the points that are searched, so that there is always a nearest one."""
+
+
+def match_beacons(true: Points, found: Points) -> tuple[Array, Array]:
+    """From the pixels of their feet: which true ones were seen, and which found ones are right."""
+    pairs = cheapest_pairs(np.linalg.norm(true[:, None] - found, axis=2), BEACON_TOLERANCE_PX)
+    return np.isin(np.arange(len(true)), list(pairs)), np.isin(np.arange(len(found)), list(pairs.values()))
 
 
 @dataclass
@@ -91,10 +97,7 @@ class Scores:
 
     def _add_beacons(self, truth: AirfieldScene, scene: TaxiwayScene) -> None:
         found = np.array([beacon.image_point for beacon in scene.beacons]).reshape(-1, 2)
-        apart = np.linalg.norm(truth.beacon_pixels[:, None] - found, axis=2)
-        seen, right = np.zeros(len(apart), bool), np.zeros(len(found), bool)
-        for true, guess in cheapest_pairs(apart, BEACON_TOLERANCE_PX).items():
-            seen[true] = right[guess] = True
+        seen, right = match_beacons(truth.beacon_pixels, found)
         for name, hit, ground, counted in (
             ("beacon_recall", seen, truth.beacon_ground, truth.beacon_visible),
             ("beacon_precision", right, self.camera.to_ground(found), np.True_),
