@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -67,18 +68,19 @@ class Training(lightning.LightningModule):
 
     def run(self, folder: Path, resume: bool, quiet: bool = False) -> None:
         schedule = self.schedule
-        fit(
-            self,
-            folder,
-            resume,
-            quiet,
-            max_steps=schedule.steps,
-            devices=schedule.devices,
-            num_nodes=schedule.machines,
-            use_distributed_sampler=False,
-            gradient_clip_val=5.0,
-            log_every_n_steps=min(50, schedule.steps),
-        )
+        with _strided_depthwise_in_float32(self.network):
+            fit(
+                self,
+                folder,
+                resume,
+                quiet,
+                max_steps=schedule.steps,
+                devices=schedule.devices,
+                num_nodes=schedule.machines,
+                use_distributed_sampler=False,
+                gradient_clip_val=5.0,
+                log_every_n_steps=min(50, schedule.steps),
+            )
 
     def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
         parts = self.objective(self.network, batch)
@@ -143,6 +145,25 @@ def freeze_statistics(network: nn.Module) -> None:
     for module in network.modules():
         if isinstance(module, nn.BatchNorm2d):
             module.eval()
+
+
+@contextmanager
+def _strided_depthwise_in_float32(network: nn.Module) -> Iterator[None]:
+    """On a CPU their gradients take twenty times as long in bfloat16, which was a third of each step."""
+    convolutions = (module for module in network.modules() if isinstance(module, nn.Conv2d))
+    slow = [conv for conv in convolutions if conv.groups > 1 and conv.stride != (1, 1)]
+    for conv in slow:
+        conv.forward = partial(_without_cpu_autocast, conv)  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        for conv in slow:
+            del conv.forward
+
+
+def _without_cpu_autocast(conv: nn.Conv2d, x: Tensor) -> Tensor:
+    with torch.autocast("cpu", enabled=False):
+        return nn.Conv2d.forward(conv, x.float()).to(x.dtype)
 
 
 def _encode(architecture: Architecture, example: Example, rng: Generator) -> dict[str, Array]:

@@ -39,7 +39,7 @@ RENDERED_TRAFFIC, RENDERED_PEOPLE = 1600, 600
 MASKED_EVERY, TEACHING_EVERY, BACKDROP_EVERY = 12, 3, 20
 # Small crops teach most in a second, but only tall ones and whole frames hold a near truck.
 SMALL_CROP, CROP, TALL_CROP = (256, 160), (384, 192), (384, 256)
-# The rate falls twice, in the third stage and in the fifth. A longer run needs only more steps in the fourth.
+# The rate falls in two cycles, each of which ends on whole frames. For a longer run, lengthen the fifth stage.
 STAGES = {
     "first_scene": (Schedule(steps=923, learning_rate=2e-3, warm_up_steps=60, decay=False, seed=6), CROP),
     "second_scene": (Schedule(steps=1521, learning_rate=2e-3, warm_up_steps=20, decay=False, seed=7), CROP),
@@ -47,25 +47,26 @@ STAGES = {
         Schedule(steps=1750, batch_size=12, learning_rate=1.8e-3, warm_up_steps=20, seed=8),
         TALL_CROP,
     ),
-    "fourth_scene": (
-        Schedule(steps=2800, batch_size=28, learning_rate=1.6e-3, warm_up_steps=60, decay=False, seed=11),
+    "fourth_scene": (Schedule(steps=560, batch_size=8, learning_rate=5e-4, warm_up_steps=20, seed=9), None),
+    "fifth_scene": (
+        Schedule(steps=7500, batch_size=28, learning_rate=1.6e-3, warm_up_steps=60, decay=False, seed=11),
         SMALL_CROP,
     ),
-    "fifth_scene": (
-        Schedule(steps=1600, batch_size=12, learning_rate=1.2e-3, warm_up_steps=20, seed=12),
+    "sixth_scene": (
+        Schedule(steps=6000, batch_size=12, learning_rate=1.2e-3, warm_up_steps=20, seed=12),
         TALL_CROP,
     ),
-    "scene": (Schedule(steps=560, batch_size=8, learning_rate=3e-4, warm_up_steps=20, seed=9), None),
+    "scene": (Schedule(steps=1500, batch_size=8, learning_rate=2e-4, warm_up_steps=20, seed=14), None),
 }
 # How often each stage draws from each of SceneRecipe's sets of frames. The first has only people's labels.
 SHARES = {
-    "bdd": (0.58, 0.36, 0.36, 0.32, 0.29, 0.29),
-    "with_people": (0.32, 0.28, 0.28, 0.33, 0.3, 0.3),
-    "with_roads": (0, 0.14, 0.14, 0.11, 0.12, 0.12),
-    "camvid": (0.1, 0.11, 0.11, 0.09, 0.11, 0.11),
-    "rendered_traffic": (0, 0.11, 0.11, 0.12, 0.08, 0.08),
-    "carla": (0, 0, 0, 0.03, 0.03, 0.03),
-    "rendered_people": (0, 0, 0, 0, 0.07, 0.07),
+    "bdd": (0.58, 0.36, 0.36, 0.36, 0.39, 0.35, 0.35),
+    "with_people": (0.32, 0.28, 0.28, 0.28, 0.3, 0.28, 0.28),
+    "with_roads": (0, 0.14, 0.14, 0.14, 0.1, 0.12, 0.12),
+    "camvid": (0.1, 0.11, 0.11, 0.11, 0.07, 0.09, 0.09),
+    "rendered_traffic": (0, 0.11, 0.11, 0.11, 0.07, 0.08, 0.08),
+    "carla": (0, 0, 0, 0, 0.03, 0.03, 0.03),
+    "rendered_people": (0, 0, 0, 0, 0.04, 0.05, 0.05),
 }
 JOINT = Schedule(batch_size=32, learning_rate=1e-3, seed=10)
 
