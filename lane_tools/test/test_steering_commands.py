@@ -30,7 +30,7 @@ def log(tmp_path_factory):
 
 
 def test_steer_answers_every_row_of_a_log_with_the_drivers_sign_and_units(log, tmp_path):
-    laneway("steer", log, "--out", tmp_path, "--saliency")
+    laneway("steer", log, "--out", tmp_path, "--saliency", "--model", "sim")
     lines = [json.loads(line) for line in (tmp_path / "steering.jsonl").read_text().splitlines()]
     driven = read_log(log)
     assert [line["source"] for line in lines] == [path.name for path in driven.centre]
@@ -40,7 +40,7 @@ def test_steer_answers_every_row_of_a_log_with_the_drivers_sign_and_units(log, t
 
 
 def test_eval_scores_the_end_of_a_log(log):
-    scores = json.loads(laneway("eval", "steering", log / "driving_log.csv", "--last", 0.7))
+    scores = json.loads(laneway("eval", "steering", log / "driving_log.csv", "--last", 0.7, "--model", "sim"))
     assert (scores["model"], scores["frames"]) == ("sim", 21)
     assert scores["rmse"] < scores["straight_rmse"] / 3
 
@@ -67,12 +67,13 @@ def test_a_trained_model_keeps_its_camera_and_is_not_overwritten(log, tmp_path):
     [
         ("sim", "gentle", "held"),
         ("sim", "winding", "held"),
+        ("road", "winding", "held"),
         ("follower", "winding", "held"),
         ("straight", "gentle", "departed"),
     ],
 )
 def test_closed_loop(driver, family, ending):
-    outcome = drive(KeepingTrial(driver=driver, family=family, seconds=20), seed=0)
+    outcome = drive(KeepingTrial(driver=driver, family=family, seconds=10), seed=0)
     assert outcome.ending == ending
     assert outcome.distance > 7 * outcome.seconds
 

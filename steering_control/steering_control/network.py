@@ -32,11 +32,19 @@ class SteeringNetwork(nn.Module):
     speed_scale: Tensor
 
     def __init__(
-        self, variant: Variant, batch_norm: bool = False, angle_scale: float = 1.0, speed_scale: float = 1.0
+        self,
+        variant: Variant,
+        batch_norm: bool = False,
+        angle_scale: float = 1.0,
+        speed_scale: float = 1.0,
+        judges_road: bool = False,
     ) -> None:
-        """Export folds `batch_norm` into the convolutions. The scales are the labels' typical sizes."""
+        """Export folds `batch_norm` into the convolutions. The scales are the labels' typical sizes.
+
+        `judges_road` adds a third output: the log-odds that the picture is of a road.
+        """
         super().__init__()
-        self.variant = variant
+        self.variant, self.judges_road = variant, judges_road
         self.layers, channels = nn.Sequential(), 3
         for width, kernel, stride in CONVOLUTIONS:
             self.layers.append(nn.Conv2d(channels, width, kernel, stride, bias=not batch_norm))
@@ -48,18 +56,19 @@ class SteeringNetwork(nn.Module):
             self.layers.extend([nn.Linear(before, width), Elu()])
             if width in dropped:
                 self.layers.append(nn.Dropout(DROPOUT))
-        self.head = nn.Linear(widths[-1], 2)
+        self.head = nn.Linear(widths[-1], 3 if judges_road else 2)
         self.register_buffer("angle_scale", torch.tensor(angle_scale))
         self.register_buffer("speed_scale", torch.tensor(speed_scale))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         pixels = _standardised(images.float())
         outputs = self.head(self.layers(pixels.permute(0, 3, 1, 2))).float()
         angle = outputs[:, :1] * self.angle_scale
         if self.variant == "lecture":
             angle = 2 * torch.atan(angle / 2)
-        return angle, (1 + outputs[:, 1:]) * self.speed_scale
+        speed = (1 + outputs[:, 1:2]) * self.speed_scale
+        return (angle, speed, outputs[:, 2:]) if self.judges_road else (angle, speed)
 
 
 def _standardised(images: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
@@ -27,6 +27,8 @@ from steering_control.saliency import Saliency
 from steering_control.view import INPUT_SIZE, View
 
 MODELS = Path(__file__).parent / "models"
+SURE_OF_ROAD = 2.5
+"""Log-odds. Above even, since the world has more kinds of picture that are no road than training had."""
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +36,18 @@ logger = logging.getLogger(__name__)
 class SteeringSettings(VehicleSettings):
     model: str = Field(
         "auto",
-        description="udacity, sim or a file. auto is udacity for that simulator's frames, otherwise sim.",
+        description="road, sim, udacity or a file. auto chooses by the frames: road for a known camera.",
     )
     saliency: bool = Field(False, description="Show in the overlay what the network responds to.")
     check_road: bool = Field(True, description="Refuse to steer where the network does not recognise a road.")
     inference: InferenceSettings = InferenceSettings()
+
+
+class Answer(NamedTuple):
+    angle: float
+    speed: float
+    sees_road: bool | None
+    """None from a network that was not taught to tell."""
 
 
 class SteeringModel:
@@ -60,7 +69,7 @@ class SteeringModel:
 
     def predict(self, image: Image, camera: Camera | None = None) -> tuple[float, float]:
         """The road-wheel angle in radians, left positive, and the speed in m/s."""
-        return self.answer(self.cut(image, camera))
+        return self.answer(self.cut(image, camera))[:2]
 
     def cut(self, image: Image, camera: Camera | None) -> Image:
         """The network's input."""
@@ -68,9 +77,10 @@ class SteeringModel:
             raise LanewayError(f"expected an 8-bit BGR image, not {image.dtype} of shape {image.shape}")
         return self.view.cut(image, camera)
 
-    def answer(self, view: Image) -> tuple[float, float]:
+    def answer(self, view: Image) -> Answer:
         outputs = self._network.run(view)
-        return outputs["steering_angle"].item(), max(outputs["speed"].item(), 0.0)
+        sees_road = outputs["road"].item() > SURE_OF_ROAD if "road" in outputs else None
+        return Answer(outputs["steering_angle"].item(), max(outputs["speed"].item(), 0.0), sees_road)
 
     def saliency(self, frame: Frame) -> Array:
         """From 0 to 1 for each pixel of the frame."""
@@ -144,12 +154,14 @@ class SteeringPipeline(Pipeline[SteeringResult]):
     def step(self, frame: Frame, elapsed: float) -> SteeringResult:
         model = self._model = self._model or self._load(choose_model(frame))
         view = model.cut(frame.image, frame.camera)
-        angle, speed = model.answer(view)
+        angle, speed, sees_road = model.answer(view)
         curvature = math.tan(angle) / (model.wheelbase or self.settings.wheelbase)
         reason = ""
-        if self.settings.check_road:
+        if self.settings.check_road and sees_road is not None:
+            reason = self._road_check.own_refusal(sees_road, elapsed)
+        elif self.settings.check_road:
             # Without a known camera it has learnt from people, who are not steady enough for the probe.
-            steer = (lambda probe: model.answer(probe)[0]) if model.view.camera else None
+            steer = (lambda probe: model.answer(probe).angle) if model.view.camera else None
             reason = self._road_check.refusal(view, angle, steer, elapsed)
         return SteeringResult(
             angle, speed, curvature, frame, model, self._wheel, self.settings.saliency, reason
@@ -175,4 +187,6 @@ def choose_model(frame: Frame) -> str:
     """The Udacity simulator's frames are 320×160, or a scaled copy from a camera that nobody calibrated."""
     height, width = frame.image.shape[:2]
     is_udacity = (width, height) == UDACITY_FRAME_SIZE or (width == 2 * height and frame.camera is None)
-    return "udacity" if is_udacity else "sim"
+    if is_udacity:
+        return "udacity"
+    return "road" if frame.camera else "sim"

@@ -18,7 +18,10 @@ LARGEST_IMBALANCE = 0.5
 """Between the two corrections, as a share of their sum."""
 PROBE_PERIOD_S = 0.25
 """A probe costs two passes of the network, so a road that was recognised is believed for this long."""
+LONGEST_DOUBT_S = 0.15
+"""A wiper or a flash of glare hides the road for less than this."""
 
+UNRECOGNISED = "the network sees no road"
 CLUTTERED = "the network sees no road: the ground ahead is all fine detail, like text or noise"
 UNRESPONSIVE = "the network sees no road: it does not steer back when its view is turned"
 
@@ -27,7 +30,12 @@ class RoadCheck:
     """For one stream of frames."""
 
     def __init__(self) -> None:
-        self._unprobed_for = math.inf
+        self._unprobed_for = self._doubted_for = math.inf
+
+    def own_refusal(self, sees_road: bool, elapsed: float) -> str:
+        """For a network that was taught to tell. Empty for a road."""
+        self._doubted_for = 0.0 if sees_road else self._doubted_for + elapsed
+        return UNRECOGNISED if self._doubted_for > LONGEST_DOUBT_S else ""
 
     def refusal(
         self, view: Image, angle: float, steer: Callable[[Image], float] | None, elapsed: float

@@ -41,7 +41,7 @@ class View:
         """The inverse of `cut`: a map of the input laid over a frame of `size`, with zeros around it."""
         width, height = size
         if camera is not None and self.camera is not None and _maps(self, camera) is not None:
-            coarse = _same_ground(camera.resized(WIDTH, WIDTH), self.input_camera).astype(np.float32)
+            coarse = same_ground(camera.resized(WIDTH, WIDTH), self.input_camera).astype(np.float32)
             return cv2.resize(cv2.remap(values, coarse[..., 0], coarse[..., 1], cv2.INTER_LINEAR), size)
         frame, rows = np.zeros((height, width), values.dtype), self._rows(height)
         frame[rows] = cv2.resize(values, (width, rows.stop - rows.start))
@@ -68,7 +68,7 @@ def _maps(view: View, camera: Camera) -> tuple[Array, Array] | None:
     if any(_alike(camera, own) for own in (view.input_camera, view.camera.resized(*camera.size))):
         return None
     fine = view.input_camera.resized(SAMPLES_PER_PIXEL * WIDTH, SAMPLES_PER_PIXEL * HEIGHT)
-    pixels = _same_ground(fine, camera).astype(np.float32)
+    pixels = same_ground(fine, camera).astype(np.float32)
     return cv2.convertMaps(pixels[..., 0], pixels[..., 1], cv2.CV_16SC2)
 
 
@@ -78,7 +78,7 @@ def _alike(one: Camera, other: Camera) -> bool:
     return one.size == other.size and np.allclose(one.to_image(ground), other.to_image(ground), 0, 0.2)
 
 
-def _same_ground(source: Camera, target: Camera) -> Points:
+def same_ground(source: Camera, target: Camera) -> Points:
     """For each pixel of `source`, the pixel of `target` that shows the same ground, or the same sky."""
     width, height = source.size
     rays = source.rays(np.dstack(np.meshgrid(np.arange(width), np.arange(height))))

@@ -57,7 +57,7 @@ def test_the_udacity_model_follows_a_driver_it_never_saw(shared_data):
         ((320, 160), False, "udacity"),
         ((320, 160), True, "udacity"),
         ((640, 320), False, "udacity"),
-        ((640, 320), True, "sim"),
+        ((640, 320), True, "road"),
         ((640, 360), False, "sim"),
     ],
 )
@@ -71,7 +71,7 @@ def test_the_default_model_is_kept_within_a_stream():
     pipeline, image = SteeringPipeline(), np.zeros((320, 640, 3), np.uint8)
     camera = DASH_CAMERA.resized(640, 320)
     frames = [Frame(image, 0.0, camera=camera), Frame(image, 0.1), Frame(image, 0.2, still=True)]
-    assert [pipeline.process(frame).model.name for frame in frames] == ["sim", "sim", "udacity"]
+    assert [pipeline.process(frame).model.name for frame in frames] == ["road", "road", "udacity"]
 
 
 def page(size, scale):
@@ -98,6 +98,21 @@ def test_roads_are_recognised_and_most_other_pictures_are_not():
         assert pipeline.process(Frame(road(DASH_CAMERA, offset), camera=DASH_CAMERA, still=True)).valid
     patches = [cv2.resize(rng.integers(0, 256, (9, 16, 3), np.uint8), (640, 360)) for _ in range(20)]
     assert sum(pipeline.process(Frame(image, still=True)).valid for image in patches) <= 4
+
+
+@pytest.mark.parametrize("offset", [-0.7, 0.0, 0.7])
+def test_the_road_model_steers_back_as_the_follower_would(offset):
+    result = SteeringPipeline().process(Frame(road(DASH_CAMERA, offset), camera=DASH_CAMERA))
+    assert result.model.name == "road" and "Non-commercial" in result.model.file.info.terms
+    assert result.curvature == pytest.approx(-offset / 11.7**2, abs=0.0025)
+
+
+def test_the_road_model_refuses_other_pictures_after_a_moments_doubt():
+    lines, size = road(DASH_CAMERA, 0.0), DASH_CAMERA.size
+    for other in (page(size, 1.5), np.full_like(lines, 120), lines[::-1].copy()):
+        pipeline, images = SteeringPipeline(), [other, lines, other, other, lines]
+        frames = [Frame(image, index / 10, camera=DASH_CAMERA) for index, image in enumerate(images)]
+        assert [pipeline.process(frame).valid for frame in frames] == [False, True, True, False, True]
 
 
 def test_an_unknown_model_is_refused_at_once():

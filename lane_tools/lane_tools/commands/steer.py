@@ -1,4 +1,4 @@
-"""Commands that run a steering model: `laneway steer`, `udacity` and `eval steering`."""
+"""Commands that run a steering model: `laneway steer`, `udacity`, `eval steering` and `eval autonomy`."""
 
 import math
 from contextlib import suppress
@@ -10,11 +10,11 @@ import typer
 from lane_core.errors import LanewayError
 from lane_tools.app import app, evaluate
 from lane_tools.inputs import InputCamera
-from lane_tools.options import Batch, option_groups
+from lane_tools.options import Batch, InputOptions, changed_settings, option_groups
 
 Model = Annotated[
     str,
-    typer.Option(metavar="NAME|PATH", help="udacity, sim, your own file, or auto to choose by the frames."),
+    typer.Option(metavar="NAME|PATH", help="road, sim, udacity, your file, or auto to go by the frames."),
 ]
 USUAL_STEERING_RATIO = 14.8
 SteeringRatio = Annotated[float, typer.Option(help="For logs that hold the steering wheel's angle.")]
@@ -87,3 +87,38 @@ def evaluate_steering(
     pipeline = SteeringPipeline(SteeringSettings(model=model))
     scores = score_log(pipeline, read_log(log, steering_ratio, math.radians(full_lock)), camera, last)
     print(json.dumps(plain({"model": pipeline.diagnostics()["model"], **scores._asdict()}), indent=2))
+
+
+@evaluate.command()
+@option_groups
+def autonomy(
+    source: InputOptions,
+    driver: Annotated[
+        str, typer.Option(help="A steering model's name or file, follower, or straight.")
+    ] = "auto",
+    offset: Annotated[
+        float, typer.Option(metavar="M", help="Start this far left of the recorded path.")
+    ] = 0.0,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="Of the vehicle, the lane detector or the follower."
+        ),
+    ] = None,
+) -> None:
+    """Drive a recording again in closed loop, and print the interventions and the autonomy as JSON."""
+    import json
+
+    from lane_tools.batch import print_notes, with_progress
+    from lane_tools.experiments.steering.autonomy import score_autonomy
+    from lane_tools.experiments.steering.recorded_drive import AutonomySettings, Drivers, RecordedDrive
+    from lane_tools.results import plain
+
+    settings = changed_settings(AutonomySettings, changes or [])
+    drive = RecordedDrive(source, settings)
+    frames = with_progress(drive, drive.source.count, "autonomy")
+    figures = score_autonomy(frames, Drivers(driver, settings), settings, offset).figures()
+    print(json.dumps(plain({"driver": driver, "motion": sorted(drive.motion_sources), **figures}), indent=2))
+    print_notes(source, drive.rig, drive.source)
+    if drive.source.faults:
+        raise LanewayError(f"{drive.source.faults}; the scores are of what could be read")

@@ -1,4 +1,4 @@
-"""`laneway sim expert`, `train steering` and `eval steering-study`."""
+"""`laneway sim expert`, `train steering`, `train road-steering` and `eval steering-study`."""
 
 import math
 from pathlib import Path
@@ -92,6 +92,18 @@ def train_steering(
     )
     history = training.train(*reader.gather(drives, profile), settings, out, resume)
     print(f"validation error {history[-1]['validation'] ** 0.5:.4f} rad RMS: {out / training.MODEL_FILE}")
+
+
+@train.command()
+def road_steering(
+    data: Annotated[Path, typer.Argument(help="Holds the datasets that docs/steering.md lists.")],
+    out: Folder,
+    epochs: Annotated[int, typer.Option(min=1, help="Of 8,000 examples each.")] = 14,
+) -> None:
+    """Make the shipped `road` model again. Finished stages in --out are kept, so this also resumes."""
+    from lane_tools.experiments.steering.road_recipe import RoadRecipe
+
+    print(RoadRecipe(data, out).run(epochs))
 
 
 @evaluate.command()

@@ -34,6 +34,7 @@ OUTPUTS = {
     "steering_angle": "road wheel, radians, left positive",
     "speed": "m/s; zero if the drives had no speeds",
 }
+PREPROCESSING = "Rows view.top to view.bottom, as fractions of the height, resized; 8-bit BGR."
 SPEED_WEIGHT = 0.3
 # In typical angles. Larger errors count linearly, since a driver's swerves are not in the picture.
 HUBER_LIMIT = 0.25
@@ -75,7 +76,7 @@ def train(
     info = ModelInfo(
         kind="steering",
         input_size=INPUT_SIZE,
-        preprocessing="Rows view.top to view.bottom, as fractions of the height, resized; 8-bit BGR.",
+        preprocessing=PREPROCESSING,
         outputs=OUTPUTS,
         training_data=recipe.training_data or ", ".join(recording.name for recording in recordings),
         terms=recipe.terms,
