@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>lane_msgs</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Messages for lanes, taxiway scenes and steering commands.</description>
   <maintainer email="maintainers@laneway.invalid">Laneway maintainers</maintainer>
   <license>Apache-2.0</license>

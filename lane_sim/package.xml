@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>lane_sim</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Rendered roads and airfields, a vehicle model, Gazebo worlds and the simulator node.</description>
   <maintainer email="maintainers@laneway.invalid">Laneway maintainers</maintainer>
   <license>Apache-2.0</license>

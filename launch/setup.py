@@ -6,7 +6,7 @@ NAME = "lane_bringup"
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     packages=find_packages(),
     package_data={NAME: ["config/*"]},
     data_files=[

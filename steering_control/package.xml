@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>steering_control</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>The steering network, the line follower, the safety envelope and the gate.</description>
   <maintainer email="maintainers@laneway.invalid">Laneway maintainers</maintainer>
   <license>Apache-2.0</license>

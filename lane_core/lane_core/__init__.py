@@ -1,3 +1,3 @@
 """Camera geometry, frames, model files and the camera node that every pipeline shares."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

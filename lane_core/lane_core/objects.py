@@ -10,6 +10,7 @@ from lane_core.pipeline import Fields
 OBJECTS_TOPIC, OBJECTS_TYPE = "objects", "lane_msgs/msg/ObjectArray"
 DETECTIONS_TOPIC = "detections"
 OBJECT_TOPICS = {OBJECTS_TOPIC: OBJECTS_TYPE, DETECTIONS_TOPIC: "vision_msgs/msg/Detection2DArray"}
+VEHICLES = ("car", "truck", "bus")
 UNKNOWN_VELOCITY = (math.nan, math.nan)
 
 

@@ -12,6 +12,7 @@ from lane_core.errors import LanewayError
 from lane_core.pipeline import Fields
 
 TF_MESSAGE_TYPE = "tf2_msgs/msg/TFMessage"
+WORLD_FRAME = "odom"
 GROUND_FRAME = "base_footprint"
 CAMERA_FRAME = "camera_optical_frame"
 SKYWARD = math.cos(math.radians(45))

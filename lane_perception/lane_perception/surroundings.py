@@ -12,7 +12,8 @@ from lane_core.arrays import Image, Points
 from lane_core.camera import Camera
 from lane_core.drawing import Color, draw_label, draw_polyline, marker_color
 from lane_core.motion.estimate import Movement
-from lane_core.objects import OBJECTS_TOPIC, OBJECTS_TYPE, TrackedObject
+from lane_core.object_drawing import IN_PATH, draw_objects, object_markers
+from lane_core.objects import OBJECT_TOPICS, TrackedObject, object_messages
 from lane_core.pipeline import Fields, Marker
 from lane_core.vehicle import VehicleSettings
 from lane_perception.detector import Sight
@@ -22,24 +23,14 @@ from lane_perception.objects.own_motion import OwnMotion
 from lane_perception.objects.path import Path
 from lane_perception.objects.road_users import RoadUsers, Traffic, View
 
-DETECTIONS_TOPIC, FREE_SPACE_TOPIC = "detections", "free_space"
-TOPICS = {
-    OBJECTS_TOPIC: OBJECTS_TYPE,
-    DETECTIONS_TOPIC: "vision_msgs/msg/Detection2DArray",
-    FREE_SPACE_TOPIC: "sensor_msgs/msg/LaserScan",
-}
-BESIDE, IN_PATH, THREAT, ROAD_EDGE = (235, 235, 235), (0, 165, 255), (60, 60, 255), (230, 130, 200)
-LABELLED_HEIGHT = 0.08
-"""The share of the frame's height from which a box beside the path is labelled."""
-SHOWN_TIME_S = 6.0
-"""A longer time to collision is left out of the labels."""
+FREE_SPACE_TOPIC = "free_space"
+TOPICS = {**OBJECT_TOPICS, FREE_SPACE_TOPIC: "sensor_msgs/msg/LaserScan"}
+THREAT, ROAD_EDGE = (60, 60, 255), (230, 130, 200)
 
 
 @dataclass(frozen=True, eq=False)
 class Surroundings:
     """As made with no arguments, it says that nothing is looking."""
-
-    TOPICS: ClassVar[Mapping[str, str]] = TOPICS
 
     objects: list[TrackedObject] = field(default_factory=list)
     """Nearest first."""
@@ -83,17 +74,7 @@ class Surroundings:
         }
 
     def messages(self) -> dict[str, Fields]:
-        """Only ObjectArray can say that nothing is looking, so the other topics are silent then."""
-        messages: dict[str, Fields] = {
-            OBJECTS_TOPIC: {
-                "looking": self.looking,
-                "objects": [found.message() for found in self.objects],
-                "collision_warning": self.collision_warning,
-            }
-        }
-        if self.looking:
-            seen = [_detection(found) for found in self.objects if not found.predicted]
-            messages[DETECTIONS_TOPIC] = {"detections": seen}
+        messages = object_messages(self.objects, self.looking, self.collision_warning)
         if self.free_space and self.free_space.scan:
             messages[FREE_SPACE_TOPIC] = self.free_space.scan.message()
         return messages
@@ -102,39 +83,17 @@ class Surroundings:
         markers = []
         if self.free_space and len(outline := self.free_space.ground_points):
             markers.append(Marker("free_space", "line", _closed(outline), marker_color(ROAD_EDGE), 0.08))
-        for found in self.objects:
-            if found.ground_point:
-                (x, y), color = found.ground_point, marker_color(self._color(found))
-                left, top, right, bottom = found.box
-                half = found.width / 2
-                height = found.width * min((bottom - top) / (right - left), 4.0)
-                face = np.array(
-                    [(x, y - half, 0), (x, y + half, 0), (x, y + half, height), (x, y - half, height)]
-                )
-                markers.append(Marker("objects", "line", _closed(face), color, 0.1))
-                markers.append(
-                    Marker("labels", "text", np.array([(x, y, height)]), color, 0.5, _label(found))
-                )
-        return markers
+        return markers + object_markers(self.objects, self._path_color)
 
     def draw(self, image: Image) -> None:
         if self.free_space:
             draw_polyline(image, _closed(self.free_space.image_points), ROAD_EDGE, width=2)
-        for found in reversed(self.objects):
-            left, top, right, bottom = found.box
-            corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])
-            color = self._color(found)
-            draw_polyline(
-                image, corners - 0.5, color, width=4 if found.in_path else 2, dashed=found.predicted
-            )
-            if found.in_path or bottom - top > LABELLED_HEIGHT * len(image):
-                draw_label(image, _label(found), ((left + right) / 2, top), color)
+        draw_objects(image, self.objects, self._path_color)
         if self.collision_warning:
             draw_label(image, "COLLISION WARNING", (image.shape[1] / 2, 0), THREAT)
 
-    def _color(self, found: TrackedObject) -> Color:
-        if not found.in_path:
-            return BESIDE
+    @property
+    def _path_color(self) -> Color:
         return THREAT if self.collision_warning else IN_PATH
 
 
@@ -185,23 +144,6 @@ class SurroundingsTracker:
             ahead,
             traffic.clear_distance,
         )
-
-
-def _detection(found: TrackedObject) -> Fields:
-    left, top, right, bottom = found.box
-    result: Fields = {"hypothesis": {"class_id": found.kind, "score": found.confidence}}
-    if found.ground_point:
-        result["pose"] = {"pose": {"position": dict(zip("xy", found.ground_point, strict=True))}}
-    centre = {"position": {"x": (left + right) / 2, "y": (top + bottom) / 2}}
-    box = {"center": centre, "size_x": right - left, "size_y": bottom - top}
-    return {"header": None, "results": [result], "bbox": box, "id": str(found.id)}
-
-
-def _label(found: TrackedObject) -> str:
-    if found.ground_point is None:
-        return f"{found.kind} #{found.id}"
-    soon = f" {found.time_to_collision:.1f} s" if found.time_to_collision < SHOWN_TIME_S else ""
-    return f"{found.kind} {found.ground_point[0]:.1f} m{soon}"
 
 
 def _closed(points: Points) -> Points:

@@ -13,7 +13,7 @@ from lane_core.motion.estimate import Movement
 from lane_core.vehicle import CAR
 from lane_perception.detector import Sight
 from lane_perception.free_space.scan import ANGLES
-from lane_perception.surroundings import Surroundings, SurroundingsTracker
+from lane_perception.surroundings import SurroundingsTracker
 
 OPEN_ROAD = road_map()
 
@@ -124,8 +124,8 @@ def test_without_a_camera_there_is_an_outline_and_no_scan():
 def test_it_leaves_as_messages_a_record_markers_and_an_overlay():
     result = seen(OPEN_ROAD, actors=[Actor(15), Actor(20, 3.5)])
     messages = result.messages()
-    assert messages.keys() == Surroundings.TOPICS.keys()
-    assert all(serialize(Surroundings.TOPICS[topic], fields) for topic, fields in messages.items())
+    assert messages.keys() == SurroundingsTracker.TOPICS.keys()
+    assert all(serialize(SurroundingsTracker.TOPICS[topic], fields) for topic, fields in messages.items())
     record = json.loads(json.dumps(result.record(), allow_nan=False, default=np.ndarray.tolist))
     assert [found["in_path"] for found in record["objects"]] == [True, False]
     markers = marker_array_fields(result.markers(), {})["markers"]

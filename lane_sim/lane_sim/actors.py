@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lane_core.arrays import Points
+from lane_core.objects import VEHICLES
 from lane_core.pose import Pose
 from lane_sim.rendering.world import Box, Color, Lamp, Material, Surface, World
 
@@ -39,7 +40,6 @@ USUAL_SIZES = {
     "cone": Size(0.4, 0.4, 0.7),
     "barrier": Size(0.4, 2.0, 1.0),
 }
-VEHICLES = ("car", "truck", "bus")
 OBSTACLES = ("crate", "cone", "barrier")
 
 

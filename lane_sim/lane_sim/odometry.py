@@ -4,9 +4,7 @@ import math
 
 from lane_core.pipeline import Fields
 from lane_core.pose import Pose
-from lane_core.static_frames import GROUND_FRAME
-
-WORLD_FRAME = "odom"
+from lane_core.static_frames import GROUND_FRAME, WORLD_FRAME
 
 
 def odometry_fields(pose: Pose, speed: float, yaw_rate: float) -> Fields:

@@ -6,6 +6,7 @@ from collections import Counter
 from lane_core.pipeline import Fields, Frame
 
 NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+NOT_LOOKING = "nothing looked for objects: roads need a model that knows them, and taxiways need motion"
 
 
 class RunSummary:
@@ -14,11 +15,12 @@ class RunSummary:
         """Those with a known camera."""
         self._problems: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
-        self._looks_for_objects = True
+        self._looked: set[bool] = set()
+        """Whether it looked for objects, in the frames that say."""
 
     def add(self, frame: Frame, record: Fields) -> None:
         if "looking" in record:
-            self._looks_for_objects = record["looking"]["objects"]
+            self._looked.add(record["looking"]["objects"])
         if frame.camera is None or "state" not in record:
             return
         self._frames += 1
@@ -30,8 +32,8 @@ class RunSummary:
 
     def lines(self) -> list[str]:
         lines = [self._validity()] if self._frames else []
-        if not self._looks_for_objects:
-            lines.append("nothing looked for road users: this model has no head for them")
+        if self._looked == {False}:
+            lines.append(NOT_LOOKING)
         return lines
 
     def _validity(self) -> str:

@@ -4,7 +4,7 @@ from in_process import laneway
 from lane_core.camera import Camera
 from lane_core.images import compress
 from lane_core.pipeline import Frame
-from lane_tools.run_summary import RunSummary
+from lane_tools.run_summary import NOT_LOOKING, RunSummary
 
 IMAGE = np.zeros((90, 160, 3), np.uint8)
 
@@ -17,7 +17,7 @@ def test_problems_that_differ_only_in_their_numbers_are_one():
         )
     assert summary.lines() == [
         "the state is valid in 1 of 6 frames (16%); the commonest problem, in 3: 1 m wide",
-        "nothing looked for road users: this model has no head for them",
+        NOT_LOOKING,
     ]
     summary.add(frame, {"looking": {"objects": True}})
     assert len(summary.lines()) == 1

@@ -82,7 +82,7 @@ class TaxiwayScene:
     def record(self) -> Fields:
         parts = {name: dict(vars(getattr(self, name))) for name in ("state", "motion", "calibration")}
         objects = [found.record() for found in self.objects]
-        return {**self._scene_fields(), **parts, "objects": objects, "looking_for_objects": self.looking}
+        return {**self._scene_fields(), **parts, "objects": objects, "looking": {"objects": self.looking}}
 
     def messages(self) -> Mapping[str, Fields]:
         return {

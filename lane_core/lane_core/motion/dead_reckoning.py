@@ -8,8 +8,8 @@ import numpy as np
 from lane_core.motion.estimate import Motion
 from lane_core.pipeline import Fields
 from lane_core.pose import Pose
+from lane_core.static_frames import WORLD_FRAME
 
-WORLD_FRAME = "odom"
 CORRELATION_S = 2.0
 """For about this long, errors of speed and yaw rate keep their sign."""
 SIDEWAYS_STDDEV_SHARE = 0.02

@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from lane_core.arrays import Array
-from lane_core.jit import cached_jit
+from lane_core.jit import compiled
 
-compiled = cached_jit(nogil=True, error_model="numpy")
 OUTLIER_SIGMAS = 2.5
 """An outlier pulls no harder than a measurement this far off would."""
 

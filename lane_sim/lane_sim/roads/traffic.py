@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from lane_core.arrays import Array
+from lane_core.objects import VEHICLES
 from lane_core.pose import Pose
-from lane_sim.actors import OBSTACLES, USUAL_SIZES, VEHICLES, Actor, Size
+from lane_sim.actors import OBSTACLES, USUAL_SIZES, Actor, Size
 from lane_sim.rendering.world import Color, Material, Surface, World
 from lane_sim.roads.layout import Road
 from lane_sim.roads.scenery import tinted

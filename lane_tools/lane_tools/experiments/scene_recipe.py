@@ -39,7 +39,7 @@ RENDERED_TRAFFIC, RENDERED_PEOPLE = 1600, 600
 MASKED_EVERY, TEACHING_EVERY, BACKDROP_EVERY = 12, 3, 20
 # Small crops teach most in a second, but only tall ones and whole frames hold a near truck.
 SMALL_CROP, CROP, TALL_CROP = (256, 160), (384, 192), (384, 256)
-# The rate falls in two cycles, each of which ends on whole frames. For a longer run, lengthen the fifth stage.
+# The rate falls in two cycles, each of which ends on whole frames. A longer run lengthens the fifth.
 STAGES = {
     "first_scene": (Schedule(steps=923, learning_rate=2e-3, warm_up_steps=60, decay=False, seed=6), CROP),
     "second_scene": (Schedule(steps=1521, learning_rate=2e-3, warm_up_steps=20, decay=False, seed=7), CROP),

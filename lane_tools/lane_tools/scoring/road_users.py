@@ -7,7 +7,7 @@ import numpy as np
 
 from lane_core.arrays import Array
 from lane_core.matching import cheapest_pairs
-from lane_core.objects import OBJECTS_TOPIC
+from lane_core.objects import OBJECTS_TOPIC, VEHICLES
 from lane_core.pipeline import Fields, Frame
 from lane_core.vehicle import VehicleSettings
 from lane_perception.boxes import box_areas, box_ious, intersections
@@ -24,7 +24,6 @@ from lane_tools.scoring.measures import (
 from lane_tools.truth import RoadUser, Truth, road_users_of
 
 FARTHEST_CAR_M = 40.0
-VEHICLES = ("car", "truck", "bus")
 """Any of these is a right answer for a car: labels differ on what a van is."""
 LEAST_OVERLAP = 0.5
 SAME_SIDE_M, SAME_DISTANCE_SHARE = 1.5, 0.3

@@ -30,7 +30,7 @@ TRACK_LENGTH_M, STATIONS_M = 400.0, (20.0, 280.0)
 STILLS_A_TRACK = 6
 TIGHT_RADII_M = (16.0, 45.0)
 LARGEST_PUSH_M, LARGEST_PUSH_RAD = 1.3, 0.1
-TRAFFIC_CHANCE, VEHICLES = 0.3, 5
+TRAFFIC_CHANCE, QUEUE_LENGTH = 0.3, 5
 LINE_AHEAD_M = np.arange(6.0, 26.0)
 
 
@@ -76,7 +76,7 @@ def rendered_stills(seeds: Iterable[int]) -> Iterator[RoadStill]:
                 for side in (road.lane_width / 2, -road.lane_width / 2)
             )
             if lane := lane_between((left, right)):
-                traffic = queued_vehicles(road, station, rng, VEHICLES * (rng.random() < TRAFFIC_CHANCE))
+                traffic = queued_vehicles(road, station, rng, QUEUE_LENGTH * (rng.random() < TRAFFIC_CHANCE))
                 yield RoadStill(renderer.render(with_actors(track.world, traffic, pose), pose, seed), lane)
 
 
