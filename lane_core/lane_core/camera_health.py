@@ -11,6 +11,8 @@ from lane_core.arrays import Array, Image
 THUMBNAIL = (48, 27)
 CELL = 4
 """Each pixel of the thumbnail is the mean of this many samples, squared."""
+SAMPLE = 3
+"""And each sample of up to this many pixels, squared: at night, bare ground changes less than their noise."""
 LEAST_CONTRAST = 8
 """Grey levels between the thumbnail's dark and bright ends. Averaging has taken out the sensor's noise."""
 KEPT_PICTURES = 5
@@ -39,9 +41,7 @@ class PictureCheck:
         self._thumbnail: Array | None = None
 
     def health(self, image: Image, interruption: str = "") -> CameraHealth:
-        size = CELL * THUMBNAIL[0], CELL * THUMBNAIL[1]
-        samples = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
-        picture = cv2.cvtColor(samples.astype(np.float32), cv2.COLOR_BGR2GRAY)
+        picture = _sampled(image)
         repeated = any(_shows_the_same(picture, earlier) for earlier in reversed(self._pictures))
         if not repeated:
             self._pictures.append(picture)
@@ -49,6 +49,14 @@ class PictureCheck:
         if earlier is not None and _has_flipped(earlier, self._thumbnail):
             interruption = interruption or "the image was mirrored"
         return CameraHealth(_is_blank(self._thumbnail), repeated, interruption)
+
+
+def _sampled(image: Image) -> Array:
+    width, height = (CELL * side for side in THUMBNAIL)
+    side = min(max(image.shape[1] // width, 1), SAMPLE)
+    pixels = cv2.resize(image, (side * width, side * height), interpolation=cv2.INTER_NEAREST)
+    grey = cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_BGR2GRAY)
+    return cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _shows_the_same(picture: Array, earlier: Array) -> bool:

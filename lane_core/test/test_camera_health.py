@@ -28,7 +28,7 @@ def test_buffers_that_come_round_again_are_repeats(buffers):
     assert repeats(images * 2) == [False] * buffers + [True] * buffers
 
 
-@pytest.mark.parametrize("size", [(160, 120), (640, 360)])
+@pytest.mark.parametrize("size", [(160, 120), (320, 180), (640, 360), (1280, 720)])
 @pytest.mark.parametrize("noise", [0, 2, 10])
 def test_neither_noise_nor_a_clock_nor_compression_hides_a_freeze(noise, size):
     images = taken([scene(size=size) + flicker for flicker in (0, 3, -2, 0)], noise)
@@ -40,8 +40,9 @@ def test_neither_noise_nor_a_clock_nor_compression_hides_a_freeze(noise, size):
     assert repeats(images) == [False, True, True, True]
 
 
-def test_a_faint_scene_that_moves_under_noise_is_new():
-    assert not any(repeats(taken([scene(8 * index, contrast=12) for index in range(5)], noise=4)))
+@pytest.mark.parametrize("contrast", [12, 4])
+def test_a_faint_scene_that_moves_under_noise_is_new(contrast):
+    assert not any(repeats(taken([scene(8 * index, contrast) for index in range(5)], noise=4)))
 
 
 def test_a_slow_change_adds_up():

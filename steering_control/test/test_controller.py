@@ -154,6 +154,13 @@ def test_a_leader_whose_speed_is_misjudged_for_a_moment_is_braked_for_only_gentl
     assert 1 < hardest_braking(rig.run(1)) < 2
 
 
+@pytest.mark.parametrize(("speed", "goes_on"), [(2, True), (10, False)])
+def test_a_remembered_lane_serves_for_a_short_way(speed, goes_on):
+    rig = cruising(follower={"speed": speed})
+    rig.lane = replace(LANE, age=0.5)
+    assert rig.run(1)[-1].engaged == goes_on
+
+
 def test_a_small_vehicle_draws_up_close():
     rig = Rig(wheelbase=0.27, vehicle_width=0.18, follower={"speed": 1.5})
     rig.also = lambda: rig.see_car(8)

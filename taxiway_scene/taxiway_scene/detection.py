@@ -42,7 +42,7 @@ class Detections(NamedTuple):
 def detect(
     strip: Image, view: TopView, settings: TaxiwaySettings, expected: Sequence[Points] = ()
 ) -> Detections:
-    """`expected` are the lines that the map predicts, on the ground."""
+    """`expected` are the lines that the map predicts, on the ground, the followed one first."""
     channels = split_channels(strip, view)
     if channels.is_monochrome:
         return _detect_without_color(channels, view, settings, expected)
@@ -50,7 +50,7 @@ def detect(
 
     marks = find_paint(channels, view, "yellow")
     tracks = walk(marks, view, settings.particles, seeded=seed(marks, expected, view)).tracks
-    yellow = yellow_lines(tracks, marks, channels, view)
+    yellow = yellow_lines(tracks, marks, channels, view, expected[0] if expected else None)
     guides, edge_markings, bars = classify(yellow, feet[confidences > SURE_BEACON], channels)
 
     white = []

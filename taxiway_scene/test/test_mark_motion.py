@@ -48,6 +48,11 @@ def test_the_texture_stands_unless_the_marks_keep_contradicting_it():
     assert found[2] == standing and found[-1].speed == pytest.approx(8, rel=0.03)
 
 
+@pytest.mark.parametrize(("seeming", "true"), [(2, 5), (-3, 0)])
+def test_marks_that_seem_to_lag_or_recede_never_overrule_the_texture(seeming, true):
+    assert set(motions(Motion(True, seeming), Motion(True, true), [AHEAD], FEET, 18)) == {Motion(True, true)}
+
+
 def test_the_estimator_publishes_a_second_opinion_as_visual_odometry():
     frame, opinion = Frame(np.zeros((48, 64, 3), np.uint8)), Motion(True, 8.0)
     movement = MotionEstimator().update(frame, None, PERIOD, second_opinion=lambda _: opinion)

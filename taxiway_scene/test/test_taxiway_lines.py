@@ -10,8 +10,10 @@ from lane_core.camera import A380_FIN_CAMERA, Camera, Intrinsics, Mount
 from lane_core.pose import Pose
 from lane_sim.airfields.layout import Marking, runway
 from lane_sim.airfields.scenery import own_aircraft
+from lane_sim.rendering.looks import random_look
 from lane_sim.rendering.renderer import Renderer
 from lane_sim.rendering.world import Material, Surface, stripe
+from lane_sim.scenarios import TAXI_CAMERA
 from taxiway_scene.pipeline import TaxiwayPipeline, TaxiwaySettings
 
 WIDE_AND_TILTED = Camera(
@@ -57,6 +59,22 @@ def test_a_crossing_gives_two_whole_lines():
     assert len(scene.lines) == 2 and not scene.holding_positions
     for truth in (across, line((20, 0), (200, 0))):
         assert max(covered(found, truth) for found in scene.lines) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_in_headlights_the_vehicles_own_line_is_no_holding_position_across_a_fainter_one(seed):
+    night = random_look(np.random.default_rng(seed), "night")
+    scene = scene_of(world_of(AHEAD, line((34, -40), (34, 40))), TAXI_CAMERA, look=night)
+    assert scene.state.valid and not scene.holding_positions
+
+
+def test_the_followed_line_outlasts_a_longer_one_that_merges_into_it():
+    own, merging = line((-20, 0), (9, 0)), line((-1, 1.6), (9, 0), (60, 0))
+    pipeline = TaxiwayPipeline()
+    pipeline.process(frame_of(world_of(AHEAD), TAXI_CAMERA))
+    for index in range(1, 4):
+        state = pipeline.process(frame_of(world_of(own, merging), TAXI_CAMERA, stamp=index / 10)).state
+        assert state.valid and state.age == 0 and abs(state.lateral_offset) < 0.1
 
 
 def test_a_gap_in_the_paint_is_bridged():

@@ -12,6 +12,7 @@ from lane_core.camera_health import CameraHealth
 from lane_core.lane_state import LaneState
 from lane_core.motion.estimate import Motion
 from lane_core.objects import TrackedObject
+from lane_core.vehicle import VehicleSettings
 from steering_control.control.camera_watch import CameraWatch
 from steering_control.control.caution import cautious_speed, sure_speed
 from steering_control.control.command import Command
@@ -28,8 +29,8 @@ from steering_control.control.line_check import LineCheck
 from steering_control.control.outcome import OutcomeCheck
 from steering_control.control.own_motion import OwnMotion
 
-OLDEST_PAINT_S = 0.25
-"""A lane that has only been predicted for longer counts as lost."""
+OLDEST_PAINT_S, LONGEST_BLIND_M = 0.25, 1.5
+"""A lane that has only been predicted for longer, and over a longer way, counts as lost."""
 TURNING_IN_S = 0.1
 """Before a stop of its own making it brakes for this long, while the wheels take the angle to stop on."""
 TAKEOVER_MARGIN = 1.2
@@ -196,7 +197,7 @@ class Controller:
         """Why this state must not be steered by; empty if it may."""
         self._lane = None
         self._memory.advance(stamp, self._motion.without_camera(now), self._motion.told_curvature)
-        if not state.valid or state.age > OLDEST_PAINT_S:
+        if is_lost(state, self._motion.cautious_speed(now), self.settings):
             return f"{LANE_LOST}: {state.problem}" if state.problem else LANE_LOST
         if not _is_finite(state):
             if self.settings.source == "follower":
@@ -256,6 +257,11 @@ class Controller:
         reasons += [name for name, most in speeds.items() if most <= self.envelope.output.speed]
         self.held_back_by = ", ".join(reasons)
         return Restraint(min(speeds.values()), min(accelerations.values()), self._motion.measured_speed(now))
+
+
+def is_lost(state: LaneState, speed: float, vehicle: VehicleSettings) -> bool:
+    has_gone_blind = state.age > OLDEST_PAINT_S and state.age * speed > LONGEST_BLIND_M * vehicle.length_scale
+    return not state.valid or has_gone_blind
 
 
 def _is_finite(state: LaneState) -> bool:

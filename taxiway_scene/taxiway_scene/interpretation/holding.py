@@ -24,6 +24,7 @@ SHALLOWEST_ANGLE = math.radians(50)
 REACH_M = 3.0
 """A centre line may stop this short of the holding position that it leads to."""
 SHORTEST_GUIDE_M = 8.0
+BESIDE_VEHICLE_M, ALONG_THE_HEADING = 6.0, math.cos(math.radians(25))
 
 
 class _Axis(NamedTuple):
@@ -57,7 +58,7 @@ def find_holding_positions(
         local = axis.local(line.ground)
         first, last = local.real.min(), local.real.max()
         crooked = np.abs(local.imag).max() > CROOKEDEST_M + CROOKEDEST_PX / line.scales.mean()
-        if crooked or not SHORTEST_BAR_M <= last - first < LONGEST_BAR_M:
+        if crooked or _leads_from_the_vehicle(axis) or not SHORTEST_BAR_M <= last - first < LONGEST_BAR_M:
             continue
         ends = axis.points(np.array([first, last]))
         guides = [lines[other] for other in np.flatnonzero(plain * PAINT_RATIO < paint[index])]
@@ -67,6 +68,12 @@ def find_holding_positions(
             bars.append(Trace(np.column_stack([line.view.pixels(ground), line.samples[:, 2:]]), line.view))
             used |= {index, *parts}
     return bars, used
+
+
+def _leads_from_the_vehicle(axis: _Axis) -> bool:
+    """In headlights or fog, the vehicle's own line seems to hold far more paint than one that crosses it."""
+    aside = axis.local(np.zeros(2)).imag
+    return abs(axis.direction.real) > ALONG_THE_HEADING and abs(aside) < BESIDE_VEHICLE_M
 
 
 def _paint_across(sections: Sections, channels: Channels) -> tuple[Array, Array, Array]:

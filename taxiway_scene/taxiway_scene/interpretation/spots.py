@@ -13,13 +13,10 @@ from taxiway_scene.interpretation.beacons import LAMP_HEIGHT_M
 from taxiway_scene.maps.channels import Channels
 from taxiway_scene.maps.top_view import TopView
 
-LEAST_SCALE, GREATEST_SCALE = 3.7, 12.0
+LEAST_SCALE, GREATEST_SCALE = 3.4, 12.0
 """Pixels to a metre. Nearer lights are clear even in JPEG."""
-FAINTEST_SCALE = 4.2
-"""Farther lights are fainter still, but would be matched by the steps in any edge."""
 FAINTEST_BLUE, SCALE_POWER = 0.8, 1.5
 """Levels at one pixel to a metre, and how they grow with the scale."""
-FAINTEST_IN_NOISES = 6.0
 LINES = ((5, 0), (5, 1), (5, 2), (4, 3), (3, 4), (2, 4), (0, 4), (-2, 4), (-3, 4), (-4, 3), (-5, 2), (-5, 1))
 """Through a spot: from its middle to one end, in pixels."""
 FAR_END = 1.6
@@ -48,8 +45,7 @@ def find_spots(channels: Channels, view: TopView) -> tuple[Points, Array]:
     blue[top - PEAK_PX : bottom + PEAK_PX] = 0
     _fill_blue(channels.yellow, top, bottom, blue)
     planes = channels.image, channels.smooth, channels.yellow, channels.grass
-    floors = np.maximum(FAINTEST_BLUE * scales**SCALE_POWER, FAINTEST_IN_NOISES * channels.noise)
-    spots = spots[: _scan(blue, floors, top, bottom, *planes, spots)]
+    spots = spots[: _scan(blue, FAINTEST_BLUE * scales**SCALE_POWER, top, bottom, *planes, spots)]
     rows = spots["y"].astype(int)
     feet = np.column_stack([spots["x"], rows + LAMP_HEIGHT_M * view.drop_per_metre[rows]])
     log_odds = _log_odds(spots, scales[rows])
@@ -68,7 +64,7 @@ def _log_odds(spots: Array, scales: Array) -> Array:
         + 3.0 * np.log(spots["tick"] + 3)
         - 2.2 * np.log(spots["tick_beside"] + 3)
         - 5.0 * spots["in_grass"]
-        - 8.3 * np.log(np.maximum(scales, FAINTEST_SCALE))
+        - 8.3 * np.log(scales)
         - 5.9
     )
 

@@ -76,9 +76,10 @@ class MarkOdometer:
         self._waited = 0.0
 
     def update(self, found: Detections, camera: Camera, elapsed: float, from_texture: Motion) -> Motion:
-        """`from_texture` stands unless it is not valid, or the marks keep contradicting it.
+        """`from_texture` stands unless it is not valid, or the marks keep showing a higher forward speed.
 
-        With nothing else to follow, the aircraft's nose or a codec's blocks pass for ground at rest.
+        With nothing else to follow, the aircraft's nose or a codec's blocks pass for ground at rest. Marks
+        err the other way: a holding position that is leaving the view seems to lag, or even to recede.
         """
         self._waited += elapsed
         if from_texture.valid and abs(self._discord) < SETTLED_DISCORD and self._waited < CHECK_PERIOD_S:
@@ -98,9 +99,8 @@ class MarkOdometer:
             discord = (from_marks.speed - from_texture.speed) / (stddev + LEAST_STDDEV_M)
             discord = min(max(discord, -GREATEST_DISCORD), GREATEST_DISCORD)
             self._discord += (discord - self._discord) * min(elapsed / DISCORD_MEMORY_S, 1.0)
-            self._overrules = abs(self._discord) > (
-                SETTLED_DISCORD if self._overrules else OVERRULING_DISCORD
-            )
+            needed = SETTLED_DISCORD if self._overrules else OVERRULING_DISCORD
+            self._overrules = self._discord > needed and from_marks.speed > 0
         is_better = from_marks.valid and (self._overrules or not from_texture.valid)
         self._last = from_marks if is_better else from_texture
         return self._last

@@ -13,6 +13,7 @@ TWIN_M, TWIN_PX = 0.62, 3.0
 """Stripes this close belong to one marking."""
 LEAST_OWN_PX, LEAST_OWN_SHARE, CLEAR_OF_TWIN = 14.0, 0.15, 1.6
 """A partial twin is kept if this much of it runs alone, and it gets this many times as far as a twin."""
+SOLID_FILL, ON_LINE_M = 0.9, 0.15
 END_PX = 24.0
 """The stretch that gives the direction of an end."""
 WIDEST_KINK = math.radians(35)
@@ -24,10 +25,12 @@ FORK_STRETCH_M, SHORTEST_BRANCH_SHARE = 14.0, 0.6
 FORK_MARGIN = math.radians(1.5)
 
 
-def without_twins(traces: list[Trace], others: Sequence[Trace] = (), breadth: float = TWIN_M) -> list[Trace]:
+def without_twins(
+    traces: list[Trace], others: Sequence[Trace] = (), breadth: float = TWIN_M, followed: Points | None = None
+) -> list[Trace]:
     """Less what only runs beside a better line or one of `others`, as an enhanced line's dashes do."""
     kept = list(others)
-    for trace in sorted(traces, key=lambda trace: -trace.weights.sum() * trace.fill**2):
+    for trace in sorted(traces, key=lambda trace: _merit(trace, followed), reverse=True):
         reach = np.maximum(breadth * trace.scales, TWIN_PX)
         margin, apart = 2 * float(reach.max()), np.full(len(trace), np.inf)
         beside = np.zeros(len(trace), bool)
@@ -47,6 +50,15 @@ def without_twins(traces: list[Trace], others: Sequence[Trace] = (), breadth: fl
             stop = min(closed[closed > own[-1]], default=own[-1])
             kept.append(trace[start : stop + 1])
     return kept[len(others) :]
+
+
+def _merit(trace: Trace, followed: Points | None) -> float:
+    """Where another line merges into the followed one, it is the other that counts as the twin."""
+    if followed is not None and trace.fill > SOLID_FILL:
+        nearest = trace.ground[np.hypot(*trace.ground.T).argmin()]
+        if locate(nearest[None], followed)[0][0] < ON_LINE_M:
+            return math.inf
+    return float(trace.weights.sum()) * trace.fill**2
 
 
 def join(traces: list[Trace], channels: Channels, longest_gap: float) -> list[Trace]:

@@ -4,7 +4,7 @@ import cmath
 
 import numpy as np
 
-from lane_core.arrays import Array
+from lane_core.arrays import Array, Points
 from taxiway_scene.interpretation.beacons import TALLEST_M
 from taxiway_scene.maps.channels import Channels
 from taxiway_scene.maps.ridges import BLUR_PX
@@ -32,7 +32,10 @@ FAINTEST_WHITE_SCALE = 3.0
 """Pixels to a metre. With fewer, a far strip of concrete looks just like a white line."""
 
 
-def yellow_lines(tracks: list[Array], marks: Array, channels: Channels, view: TopView) -> list[Trace]:
+def yellow_lines(
+    tracks: list[Array], marks: Array, channels: Channels, view: TopView, followed: Points | None
+) -> list[Trace]:
+    """`followed` is where the map expects that line, on the ground."""
     if not tracks:
         return []
     horizon = view.row_below_horizon(HORIZON_DEG)
@@ -43,7 +46,8 @@ def yellow_lines(tracks: list[Array], marks: Array, channels: Channels, view: To
     pieces = traces_of(tracks, sound & ~_is_trim(tracks, marks, sound), marks, view)
     lines = join(pieces, channels, LONGEST_GAP_M["yellow"])
     lines = straighten_forks([line for line in lines if len(line) > 4])
-    lines = without_twins([line for line in lines if _is_substantial(line, "yellow") and not _is_post(line)])
+    lines = [line for line in lines if _is_substantial(line, "yellow") and not _is_post(line)]
+    lines = without_twins(lines, followed=followed)
     brightest = max(AIRCRAFT_WHITE, _brightest_pavement(lines))
     return [line for line in lines if line.darker_side < brightest]
 

@@ -14,7 +14,7 @@ from lane_perception.pipeline import LanePipeline, LaneSettings
 from lane_tools.experiments.steering.autonomy import Steer
 from lane_tools.inputs import Input
 from lane_tools.truth_file import TRUTH_FILE, FileTruth
-from steering_control.control.controller import OLDEST_PAINT_S
+from steering_control.control.controller import is_lost
 from steering_control.control.follower import Follower, FollowerSettings
 from steering_control.pipeline import SteeringPipeline, SteeringSettings
 
@@ -80,7 +80,7 @@ class Drivers:
 
     def _follow(self, frame: Frame) -> float | None:
         result = self._lanes.process(frame)
-        if not result.state.valid or result.state.age > OLDEST_PAINT_S:
+        if is_lost(result.state, result.motion.speed, self._settings):
             return None
         follower = Follower(self._settings.follower, self._settings.wheelbase)
         return follower.steer(result.state, result.motion.speed).steering_angle

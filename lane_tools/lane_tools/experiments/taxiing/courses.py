@@ -24,7 +24,7 @@ Task: TypeAlias = Literal["holding", "fork", "obstacle", "clear"]
 TAXIING_M_S, FAST_M_S = 5.0, 8.0
 APPROACH_M, BEYOND_M = 45.0, 30.0
 """From the start to a holding position or a fork, and how far the line goes on after the run."""
-HOLDING_S, FORK_S, OBSTACLE_S, CLEAR_S = 18.0, 30.0, 20.0, 30.0
+HOLDING_S, FORK_S, OBSTACLE_S, CLEAR_S = 18.0, 30.0, 23.0, 30.0
 FORK_RUN_M, PARTED_M = 70.0, 4.0
 """So far from the start, the other way of a fork is at least this far off."""
 OBSTACLE_AHEAD_M, OBSTACLE_ASIDE_M, LEAVES_AT_S = 60.0, 0.7, 14.5
