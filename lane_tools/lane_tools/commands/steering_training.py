@@ -98,7 +98,7 @@ def train_steering(
 def road_steering(
     data: Annotated[Path, typer.Argument(help="Holds the datasets that docs/steering.md lists.")],
     out: Folder,
-    epochs: Annotated[int, typer.Option(min=1, help="Of 8,000 examples each.")] = 14,
+    epochs: Annotated[int, typer.Option(min=1, help="Of 8,000 examples each.")] = 50,
 ) -> None:
     """Make the shipped `road` model again. Finished stages in --out are kept, so this also resumes."""
     from lane_tools.experiments.steering.road_recipe import RoadRecipe

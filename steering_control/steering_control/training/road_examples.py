@@ -18,8 +18,8 @@ from steering_control.training.road_stills import PITCH_ROWS, RoadStill, demand,
 from steering_control.view import HEIGHT, WIDTH
 
 OTHER_PICTURE_CHANCE = 0.11
-NARROW_CHANCE, BONNET_CHANCE, GREY_CHANCE = 0.22, 0.12, 0.1
-MOST_UNSEEN_COLUMNS, MOST_UNSEEN_ROWS = 45, 26
+NARROW_CHANCE, BONNET_CHANCE, GREY_CHANCE = 0.3, 0.12, 0.15
+MOST_UNSEEN_COLUMNS, MOST_UNSEEN_ROWS = 58, 26
 """On each side and at the bottom, as with a lens of 35°."""
 
 
@@ -71,7 +71,7 @@ class RoadBatches(Dataset[tuple[Tensor, ...]]):
 def _through_another_camera(image: Image, rng: Generator) -> Image:
     """What a camera does not see is smeared in from the edge of what it does."""
     if rng.random() < NARROW_CHANCE:
-        left, right = rng.integers(MOST_UNSEEN_COLUMNS, size=2).tolist()
+        left, right = (MOST_UNSEEN_COLUMNS * rng.random() * rng.uniform(0.8, 1, 2)).astype(int).tolist()
         rows = int(rng.integers(MOST_UNSEEN_ROWS))
         seen = image[: HEIGHT - rows, left : WIDTH - right]
         image = cv2.copyMakeBorder(seen, 0, rows, left, right, cv2.BORDER_REPLICATE)

@@ -16,17 +16,19 @@ from steering_control.control.follower import Follower, FollowerSettings
 from steering_control.view import HEIGHT, INPUT_SIZE, View, same_ground
 
 MOUNT = Mount(1.4, x=1.5)
-ROAD_VIEW = View(193 / 360, 321 / 360, Camera(Intrinsics.from_fov(640, 360, math.radians(60)), MOUNT))
-"""From 60 m to 5.5 m ahead of the camera, which most dash cameras see."""
+ROAD_VIEW = View(190 / 360, 292 / 360, Camera(Intrinsics.from_fov(640, 360, math.radians(72)), MOUNT))
+"""From 60 m to 5.5 m ahead, which most dash cameras see, and wide enough for a tight bend."""
 STILL_CAMERA = Camera(Intrinsics(400, 112, 240.0, 320.0, 199.5, 10.0), MOUNT)
 """Every still is kept as this camera would have seen it: wider than the view, to leave room for a turn."""
 
 FOLLOWER = Follower(FollowerSettings(speed=13.0))
 LARGEST_OFFSET_M, LARGEST_HEADING_RAD = 1.4, 0.11
-ADDED_BENDS = (0.0, 0.0, 0.003, 0.008, 0.022)
+ADDED_BENDS = (0.0, 0.0015, 0.004, 0.01, 0.025, 0.04)
 """1/m. Real stills are nearly all of straight roads, so most are bent, with one of these as the spread."""
 TIGHTEST_BEND = 1 / 15
 LANE_WIDTHS_M = (2.7, 3.5, 4.4)
+WIDENING_M2 = 40.0
+"""Lanes are widened in bends, by up to this over the radius."""
 UNMOVED_CHANCE = 0.3
 """Cars and trees lean when the ground is moved. Stills that are only turned keep that from being a cue."""
 PITCH_ROWS = 8
@@ -61,11 +63,12 @@ def random_place(lane: LaneState, rng: Generator) -> LaneState:
     if rng.random() < UNMOVED_CHANCE:
         return lane
     bend = lane.curvature + rng.normal(0, ADDED_BENDS[rng.integers(len(ADDED_BENDS))])
+    bend = min(max(bend, -TIGHTEST_BEND), TIGHTEST_BEND)
     return replace(
         lane,
         lateral_offset=offset * LARGEST_OFFSET_M,
-        curvature=min(max(bend, -TIGHTEST_BEND), TIGHTEST_BEND),
-        width=rng.triangular(*LANE_WIDTHS_M),
+        curvature=bend,
+        width=rng.triangular(*LANE_WIDTHS_M) + rng.uniform(0, WIDENING_M2) * abs(bend),
     )
 
 
