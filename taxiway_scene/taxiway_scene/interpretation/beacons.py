@@ -12,7 +12,7 @@ from taxiway_scene.maps.top_view import TopView
 
 LAMP_HEIGHT_M, TALLEST_M = 0.36, 0.8
 """The first is assumed when no stem can be seen."""
-BESIDE_LAMP_M = 0.3
+BESIDE_LAMP_M, ECHO_M = 0.3, 2.0
 RING_ANGLES = np.radians(range(-230, 51, 20)).tolist()
 RING = tuple((math.cos(a), min(math.sin(a), 1.6 * math.sin(a))) for a in RING_ANGLES)
 """Around a lamp, but for its stem below. A tall lamp needs room above."""
@@ -44,7 +44,13 @@ def find_beacons(channels: Channels, view: TopView) -> tuple[Points, Array]:
     feet = _feet(lamps, channels.smooth, scales, heights, view.centre_column, channels.noise)
     ground = view.ground(feet[:, :2])
     placed = np.isfinite(view.camera.to_image(ground)[:, 0])  # A foot below the image may be beyond the lens.
+    placed &= ~_is_echo(ground @ (1, 1j))
     return ground[placed], feet[placed, 2]
+
+
+def _is_echo(places: Array) -> Array:
+    """Compression repeats a lamp beside itself. `places` are complex numbers, the clearest first."""
+    return np.triu(np.abs(places[:, None] - places) < ECHO_M, 1).any(axis=0)
 
 
 @compiled

@@ -13,7 +13,7 @@ from taxiway_scene.interpretation.beacons import LAMP_HEIGHT_M
 from taxiway_scene.maps.channels import Channels
 from taxiway_scene.maps.top_view import TopView
 
-LEAST_SCALE, GREATEST_SCALE = 3.4, 12.0
+LEAST_SCALE, GREATEST_SCALE = 3.7, 12.0
 """Pixels to a metre. Nearer lights are clear even in JPEG."""
 FAINTEST_BLUE, SCALE_POWER = 0.8, 1.5
 """Levels at one pixel to a metre, and how they grow with the scale."""

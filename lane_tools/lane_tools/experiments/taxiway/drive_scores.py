@@ -10,7 +10,7 @@ from lane_core.camera import Camera
 from lane_core.pipeline import Fields, Frame
 from lane_tools.batch import with_progress
 from lane_tools.experiments.resume import Experiment
-from lane_tools.experiments.taxiway.drives import DriveCondition, DriveFrame, taxi_drive
+from lane_tools.experiments.taxiway.drives import PERIOD_S, DriveCondition, DriveFrame, taxi_drive
 from lane_tools.experiments.taxiway.experiment import Scenes
 from lane_tools.experiments.taxiway.scores import SCORED_SHARE, match_beacons
 from taxiway_scene.maps.top_view import TopView
@@ -19,6 +19,7 @@ from taxiway_scene.pipeline import TaxiwayPipeline
 SERIES = (
     "valid",
     "cross_track_m",
+    "mapped_cross_track_m",
     "within_two_stddevs",
     "motion_valid",
     "speed_error",
@@ -48,7 +49,7 @@ def summary(drives: Sequence[Fields]) -> dict[str, float]:
     figures = {}
     for name in SERIES:
         if values := [value for drive in drives for value in drive[name]]:
-            if name in ("cross_track_m", "speed_error"):
+            if name.endswith(("cross_track_m", "speed_error")):
                 figures[f"{name}_median"], figures[f"{name}_p95"] = np.percentile(values, [50, 95]).tolist()
             else:
                 figures[name] = float(np.mean(values))
@@ -58,12 +59,17 @@ def summary(drives: Sequence[Fields]) -> dict[str, float]:
 def _score(frames: Iterable[DriveFrame], camera: Camera) -> Fields:
     pipeline, scored_range = TaxiwayPipeline(), SCORED_SHARE * TopView(camera).range
     series: Fields = {name: [] for name in SERIES}
+    bottom = np.array([[camera.size[0] / 2, camera.size[1] - 1]])
+    unmapped = float(camera.to_ground(bottom)[0, 0])
     for truth in frames:
+        unmapped -= truth.speed * PERIOD_S
         scene = pipeline.process(Frame(truth.image, truth.stamp, camera=camera))
         series["valid"].append(bool(scene.state.valid))
         if scene.state.valid:
             error = abs(scene.state.lateral_offset - truth.state.lateral_offset)
             series["cross_track_m"].append(error)
+            if unmapped < 0:  # The vehicle has reached ground that it saw.
+                series["mapped_cross_track_m"].append(error)
             series["within_two_stddevs"].append(bool(error < 2 * scene.state.lateral_offset_stddev))
         if truth.speed:
             series["motion_valid"].append(scene.motion.valid)
