@@ -28,7 +28,7 @@ TRAFFIC_WIDTH_PX = 640
 SCENES_A_WORKER = 200
 
 LaneScene = Literal["lanes", "fork", "hairpin", "decoys", "tape"]
-TrafficScene = Literal["traffic", "people"]
+TrafficScene = Literal["traffic", "people", "tape"]
 Result = TypeVar("Result")
 
 
@@ -43,7 +43,7 @@ def render_dataset(
 def render_traffic(
     folder: Path, seeds: range, scene: TrafficScene = "traffic", backdrops: Sequence[Path] = ()
 ) -> None:
-    """Scenes with road users, labelled with YOLO boxes and road masks. The class list is written last."""
+    """Scenes that are labelled with YOLO boxes and road masks. The class list is written last."""
     for name in ("images", "labels", MASKS):
         (folder / name).mkdir(parents=True, exist_ok=True)
     _for_each(partial(_render_traffic, folder, scene, backdrops), seeds)
@@ -73,7 +73,10 @@ def _render_lanes(folder: Path, scene: LaneScene, backdrops: Sequence[Path], see
 
 
 def _render_traffic(folder: Path, scene: TrafficScene, backdrops: Sequence[Path], seed: int) -> None:
-    still = road_still(seed, TRAFFIC_WIDTH_PX, scene, _backdrop(backdrops, seed))
+    if scene == "tape":
+        still = tape_still(seed)
+    else:
+        still = road_still(seed, TRAFFIC_WIDTH_PX, scene, _backdrop(backdrops, seed))
     path = folder / "images" / image_name(seed)
     _write_jpeg(still.image, path, seed)
     (folder / MASKS / f"{path.stem}.png").write_bytes(compress(still.road * np.uint8(255), ".png"))

@@ -28,13 +28,13 @@ from lane_tools.experiments.rendered_lanes import (
 
 SCENE_DATA = (
     f"{TRAINING_DATA}. For road users and free space: BDD100K's boxes, CamVid, model-labelled road masks "
-    "on BDD100K, CARLA frames, and traffic rendered by lane_sim"
+    "on BDD100K, CARLA frames, and traffic and rooms rendered by lane_sim"
 )
 INPUTS = ("bdd100k", "CamVid", "carla", "twinlitenet.onnx")
 # How the names of BDD100K's rides begin: two for the test, one for validation and two in reserve.
 HELD_OUT_RIDES = ("b1", "b2", "b3", "c9", "ca")
 BDD_ASPECT = 16 / 9
-RENDERED_TRAFFIC, RENDERED_PEOPLE = 1600, 600
+RENDERED_TRAFFIC, RENDERED_PEOPLE, RENDERED_ROOMS = 1600, 600, 600
 # Every so many frames get a model-labelled mask, teach the model that makes those, or are a backdrop.
 MASKED_EVERY, TEACHING_EVERY, BACKDROP_EVERY = 12, 3, 20
 # Small crops teach most in a second, but only tall ones and whole frames hold a near truck.
@@ -67,6 +67,7 @@ SHARES = {
     "rendered_traffic": (0, 0.11, 0.11, 0.11, 0.07, 0.08, 0.08),
     "carla": (0, 0, 0, 0, 0.03, 0.03, 0.03),
     "rendered_people": (0, 0, 0, 0, 0.04, 0.05, 0.05),
+    "rendered_rooms": (0, 0, 0, 0, 0, 0.04, 0.04),
 }
 JOINT = Schedule(batch_size=32, learning_rate=1e-3, seed=10)
 
@@ -176,6 +177,11 @@ class SceneRecipe:
     @cached_property
     def rendered_people(self) -> list[SceneSample]:
         return self._rendered("people", RENDERED_PEOPLE)
+
+    @cached_property
+    def rendered_rooms(self) -> list[SceneSample]:
+        """An indoor floor is a small car's road."""
+        return self._rendered("tape", RENDERED_ROOMS)
 
     def _rendered(self, scene: TrafficScene, count: int) -> list[SceneSample]:
         folder, count = self.folder / scene, max(FEWEST_SCENES, round(count * self.scale))
