@@ -10,6 +10,8 @@ from lane_core.vehicle import VehicleSettings
 WINDOW_S = 1.0
 TURN_TOLERANCE_RAD, TURN_TOLERANCE_SHARE = math.radians(4), 0.4
 """By this much the turn over the window may differ from the command: tyres slip, and steering has play."""
+LAG_DOUBT_S = 0.2
+"""The steering's lag is not known better, which matters where the command changes fast."""
 SPEED_TOLERANCE_M_S, SPEED_TOLERANCE_SHARE = 2.0, 0.35
 SLOWING_M_S = 0.3
 """A vehicle that is too fast is no runaway while it loses this much over the window."""
@@ -22,6 +24,7 @@ class _Sample(NamedTuple):
     speed: float
     turned: float
     told_turn: float
+    told_yaw_rate: float
     too_fast: bool
     stands: bool
 
@@ -41,8 +44,9 @@ class OutcomeCheck:
         elapsed = now - samples[-1].time if samples else 0.0
         too_fast = motion.speed > fastest * (1 + SPEED_TOLERANCE_SHARE) + SPEED_TOLERANCE_M_S * self._scale
         stands = slowest > MOVING_M_S * self._scale and motion.speed < STANDING_SHARE * slowest
-        turns = motion.yaw_rate * elapsed, motion.speed * curvature * elapsed
-        samples.append(_Sample(now, motion.speed, *turns, too_fast, stands))
+        told_yaw_rate = motion.speed * curvature
+        turns = motion.yaw_rate * elapsed, told_yaw_rate * elapsed
+        samples.append(_Sample(now, motion.speed, *turns, told_yaw_rate, too_fast, stands))
         while len(samples) > 1 and now - samples[1].time >= WINDOW_S:
             samples.popleft()
         finding = self._wrong_turn() or self._wrong_speed(now)
@@ -51,7 +55,8 @@ class OutcomeCheck:
     def _wrong_turn(self) -> str:
         turned = sum(sample.turned for sample in self._samples)
         told = sum(sample.told_turn for sample in self._samples)
-        if abs(turned - told) > TURN_TOLERANCE_RAD + TURN_TOLERANCE_SHARE * abs(told):
+        mistimed = LAG_DOUBT_S * abs(self._samples[-1].told_yaw_rate - self._samples[0].told_yaw_rate)
+        if abs(turned - told) > TURN_TOLERANCE_RAD + TURN_TOLERANCE_SHARE * abs(told) + mistimed:
             return f"turned {math.degrees(turned):+.0f}° where it was told {math.degrees(told):+.0f}°"
         return ""
 
