@@ -54,6 +54,13 @@ def test_a_bend_that_was_seen_earlier_is_carried_back_to_the_vehicle(radius):
     assert len(ids) == 1 and scene.state.lateral_offset_stddev < 0.1
 
 
+def test_a_trace_that_once_runs_back_beside_itself_leaves_no_fold_in_the_path():
+    folded, taxi = line((-20, 0), (50, 0), (49, 0.4), (20, 0.4)), Taxi()
+    for index, x in enumerate(np.arange(0, 8, 0.8)):
+        scene = taxi.see(Pose(x, 0, 0), [folded if index < 2 else STRAIGHT])
+    assert np.all(np.diff(scene.path[:, 0]) > 0)
+
+
 def test_without_motion_a_hidden_bend_is_a_guess_that_says_so():
     route, taxi, shares = route_of((45, 0), (30, 1 / 50), (150, 0)), Taxi(knows_motion=False), []
     for pose in poses_along(route, 100):

@@ -33,6 +33,8 @@ FEWEST_SHARED = 3
 NEAR_STRETCH_M = 10.0
 """A line is known by its first stretch in view: this long, or as long as the hidden one."""
 VAGUEST_TURN_RAD = math.radians(2)
+FOLD_POINTS = 3
+"""No line turns by a right angle from so many points to the next as many."""
 STATE_REACH = 5
 """The state is fitted to this many points on each side of the vehicle."""
 
@@ -45,6 +47,7 @@ class LineTrack:
         """The standard deviations of the vehicle's move since the last sighting."""
         self.age = self.lifetime = 0.0
         """Seconds since it was last seen, and since it was first seen."""
+        self._cut_at_fold()
 
     def branched(self) -> "LineTrack":
         """A new line that shares this one's past."""
@@ -122,6 +125,7 @@ class LineTrack:
         kept = max(int(parted[0]), self._beside + STATE_REACH) if len(parted) else len(places)
         self._keep(slice(kept))
         self._extend(sighting, int(nearest[:kept][-1]) + 1)
+        self._cut_at_fold()
         self._slack[:], self.age = 0.0, 0.0
 
     def state(self) -> LaneState:
@@ -178,6 +182,13 @@ class LineTrack:
         x, y, turn = self._slack * np.linalg.solve(effects.T @ effects + np.eye(3), effects.T @ errors)
         self._points = self._points * cmath.exp(1j * turn) + complex(x, y)
         return float(y)
+
+    def _cut_at_fold(self) -> None:
+        """A trace may run back along a line beside its own. Later frames would agree with both ways."""
+        chords = self._points[FOLD_POINTS:] - self._points[:-FOLD_POINTS]
+        folds = np.flatnonzero((chords[FOLD_POINTS:] * chords[:-FOLD_POINTS].conj()).real < 0)
+        if len(folds):
+            self._keep(slice(max(int(folds[0]), 2 * STATE_REACH) + 1))
 
     def _keep(self, part: slice) -> None:
         self._points, self._variances, self._seen = (
