@@ -12,12 +12,24 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from lane_core.arrays import Image
+from lane_core.lane_state import LaneState
 from steering_control.training.augmentation import relight
-from steering_control.training.other_pictures import other_picture
-from steering_control.training.road_stills import PITCH_ROWS, RoadStill, demand, random_place, redraw
-from steering_control.view import HEIGHT, WIDTH
+from steering_control.training.other_pictures import SKYLINE, other_picture
+from steering_control.training.road_stills import (
+    PITCH_ROWS,
+    STILL_ROWS_ABOVE_VIEW,
+    RoadStill,
+    demand,
+    lane_coordinates,
+    random_place,
+    redraw,
+)
+from steering_control.view import HEIGHT, INPUT_SIZE, WIDTH
 
 OTHER_PICTURE_CHANCE = 0.11
+WRONG_PITCH_CHANCE, USUAL_PITCH_ROWS = 0.3, 5
+HATCHING_CHANCE, HATCHING_REACH_M, PAINT_LEVELS = 0.1, 30.0, (170, 255)
+HATCHING_BREADTHS_M, HATCHING_SPACINGS_M, HATCHING_COVER = (1.0, 5.0), (1.2, 5.0), (0.15, 0.45)
 NARROW_CHANCE, BONNET_CHANCE, GREY_CHANCE = 0.3, 0.12, 0.15
 MOST_UNSEEN_COLUMNS, MOST_UNSEEN_ROWS = 58, 26
 """On each side and at the bottom, as with a lens of 35°."""
@@ -55,17 +67,43 @@ class RoadBatches(Dataset[tuple[Tensor, ...]]):
 
     def _example(self, stills: Sequence[RoadStill], rng: Generator) -> tuple[Image, float, float]:
         if rng.random() < OTHER_PICTURE_CHANCE:
-            image = other_picture(self.data.streets[int(rng.integers(len(self.data.streets)))], rng)
+            image = other_picture(self._street(rng), rng)
             angle, speed = math.nan, math.nan
         else:
             still = stills[int(rng.integers(len(stills)))]
             lane = random_place(still.lane, rng)
-            image = redraw(still, lane, round(rng.triangular(-PITCH_ROWS, 0, PITCH_ROWS)))
+            image = self._road(still, lane, rng)
             wanted = demand(lane)
             angle, speed = wanted.steering_angle, wanted.speed
         if rng.random() < 0.5:
             image, angle = cv2.flip(image, 1), -angle
         return _through_another_camera(image, rng), angle, speed
+
+    def _road(self, still: RoadStill, lane: LaneState, rng: Generator) -> Image:
+        reach = PITCH_ROWS if rng.random() < WRONG_PITCH_CHANCE else USUAL_PITCH_ROWS
+        pitch_rows = round(rng.uniform(-reach, reach))
+        image = redraw(still, lane, pitch_rows)
+        if rng.random() < HATCHING_CHANCE:
+            _hatch(image, lane, pitch_rows, rng)
+        if (beyond_still := -pitch_rows - STILL_ROWS_ABOVE_VIEW) > 0:
+            street = self._street(rng)
+            skyline = street[: round(SKYLINE * len(street))]
+            image[:beyond_still] = cv2.resize(skyline, INPUT_SIZE)[-beyond_still:]
+        return image
+
+    def _street(self, rng: Generator) -> Image:
+        return self.data.streets[int(rng.integers(len(self.data.streets)))]
+
+
+def _hatch(image: Image, lane: LaneState, pitch_rows: int, rng: Generator) -> None:
+    """Paints stripes beside the lane. The lane model is unsure of such places, so few stills show them."""
+    along, aside = (cv2.resize(metres, INPUT_SIZE) for metres in lane_coordinates(lane, pitch_rows))
+    outside = rng.choice([-1, 1]) * aside - lane.width / 2
+    breadth, spacing = rng.uniform(*HATCHING_BREADTHS_M), rng.uniform(*HATCHING_SPACINGS_M)
+    slant = np.abs(outside - breadth * rng.random()) * rng.choice([-1, 1])
+    is_stripe = (along + slant) / spacing % 1 < rng.uniform(*HATCHING_COVER)
+    is_hatched = (outside > 0) & (outside < breadth) & (along < HATCHING_REACH_M)
+    image[is_hatched & is_stripe] = rng.uniform(*PAINT_LEVELS)
 
 
 def _through_another_camera(image: Image, rng: Generator) -> Image:

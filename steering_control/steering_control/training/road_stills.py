@@ -31,8 +31,9 @@ WIDENING_M2 = 40.0
 """Lanes are widened in bends, by up to this over the radius."""
 UNMOVED_CHANCE = 0.3
 """Cars and trees lean when the ground is moved. Stills that are only turned keep that from being a cue."""
-PITCH_ROWS = 8
-"""A camera's pitch is never known exactly. So many rows of the view are 1.6°."""
+PITCH_ROWS = 36
+"""The furthest that the view can be moved up or down, as by a pitch that is 7° wrong."""
+STILL_ROWS_ABOVE_VIEW = 15
 FARTHEST_GROUND_M = 120.0
 EXACT_COLUMNS = 50
 """The columns between these are interpolated."""
@@ -74,13 +75,21 @@ def random_place(lane: LaneState, rng: Generator) -> LaneState:
 
 def redraw(still: RoadStill, lane: LaneState, pitch_rows: int = 0) -> Image:
     """The network's input if the still's lane lay like `lane`. The ground is moved and bent to fit."""
-    rows = slice(PITCH_ROWS + pitch_rows, PITCH_ROWS + pitch_rows + HEIGHT)
-    along, aside = _in_lane(lane, _AHEAD[rows], _LEFT[rows])
+    rows, (along, aside) = _rows(pitch_rows), lane_coordinates(lane, pitch_rows)
     x, y = _on_ground(still.lane, along, aside * (still.lane.width / lane.width))
     lens, nearness = STILL_CAMERA.intrinsics, 1 / np.maximum(x - MOUNT.x, 1.0)
     columns = lens.cx - lens.fx * y * nearness
     still_rows = lens.cy + lens.fy * (MOUNT.height * nearness - _RISE[rows])
     return _sample(still.image, cv2.resize(columns, INPUT_SIZE), cv2.resize(still_rows, INPUT_SIZE))
+
+
+def lane_coordinates(lane: LaneState, pitch_rows: int) -> tuple[Array, Array]:
+    """Metres along the lane and to the left of its middle, for each row of the view and EXACT_COLUMNS."""
+    return _in_lane(lane, _AHEAD[_rows(pitch_rows)], _LEFT[_rows(pitch_rows)])
+
+
+def _rows(pitch_rows: int) -> slice:
+    return slice(PITCH_ROWS + pitch_rows, PITCH_ROWS + pitch_rows + HEIGHT)
 
 
 def _in_lane(lane: LaneState, x: Array, y: Array) -> tuple[Array, Array]:

@@ -34,7 +34,7 @@ POOLS = ("gtsdb", "rural", "comma10k")
 WEB_VIDEOS = "yt"
 """How their names begin in ego-coco. The rest of it may share roads with test drives."""
 RENDERED_TRACKS = 800
-RENDERED_SHARE = 0.33
+RENDERED_SHARE = 0.38
 VALIDATION = 0.06
 """The end of each source is kept back."""
 STREET_EVERY, STREET_SIZE = 6, (400, 225)
