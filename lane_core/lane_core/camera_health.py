@@ -22,8 +22,10 @@ CHANGE_STDDEVS, LEAST_CHANGE = 4.0, 0.75
 LEAST_CHANGED_SHARE = 0.012
 """Of the cells, for a picture to be new. The busiest rows are left out: a clock may be printed there."""
 CLOCK_ROWS = 3
-MIRRORED_RATIO, LEAST_ASYMMETRY = 0.5, 1.0
-"""A picture has flipped if its mirror image is nearer to the last one by this ratio, and by these levels."""
+FLIPPED_CORRELATION, LEAST_ASYMMETRY = -0.6, 0.5
+"""A picture has flipped if its asymmetry so opposes the one that it had, of at least these grey levels."""
+SUDDEN_CHANGE = 1.5
+"""In units of that asymmetry, which a flip changes by two."""
 
 
 class CameraHealth(NamedTuple):
@@ -38,17 +40,19 @@ class PictureCheck:
     def __init__(self) -> None:
         self._pictures: deque[Array] = deque(maxlen=KEPT_PICTURES)
         """Only those that were new, so that a slow change adds up until it counts."""
-        self._thumbnail: Array | None = None
+        self._asymmetries: deque[Array] = deque(maxlen=2)
 
     def health(self, image: Image, interruption: str = "") -> CameraHealth:
         picture = _sampled(image)
         repeated = any(_shows_the_same(picture, earlier) for earlier in reversed(self._pictures))
         if not repeated:
             self._pictures.append(picture)
-        earlier, self._thumbnail = self._thumbnail, _cell_means(picture)
-        if earlier is not None and _has_flipped(earlier, self._thumbnail):
+        thumbnail = _cell_means(picture)
+        asymmetry = thumbnail - thumbnail[:, ::-1]
+        if self._asymmetries and _has_flipped(self._asymmetries[0], self._asymmetries[-1], asymmetry):
             interruption = interruption or "the image was mirrored"
-        return CameraHealth(_is_blank(self._thumbnail), repeated, interruption)
+        self._asymmetries.append(asymmetry)
+        return CameraHealth(_is_blank(thumbnail), repeated, interruption)
 
 
 def _sampled(image: Image) -> Array:
@@ -71,9 +75,20 @@ def _shows_the_same(picture: Array, earlier: Array) -> bool:
     return bool(by_row[:-CLOCK_ROWS].sum() < LEAST_CHANGED_SHARE * changed.size)
 
 
-def _has_flipped(earlier: Array, thumbnail: Array) -> bool:
-    as_it_is, mirrored = (float(np.abs(earlier - each).mean()) for each in (thumbnail, thumbnail[:, ::-1]))
-    return mirrored < MIRRORED_RATIO * as_it_is and as_it_is - mirrored > LEAST_ASYMMETRY
+def _has_flipped(older: Array, last: Array, now: Array) -> bool:
+    """From three asymmetries. Only what lasted counts, and not the dashes that pass on either side."""
+    lasting = np.clip(last, np.minimum(older, 0), np.maximum(older, 0))
+    size = _size(lasting)
+    if size < LEAST_ASYMMETRY:
+        return False
+    before, then, after = (float(np.mean(lasting * each)) / size for each in (older, last, now))
+    # A lone line that swings through the middle also becomes its own mirror image, but at a steady rate.
+    is_sudden = after < then + (then - before) - SUDDEN_CHANGE * size
+    return is_sudden and after < FLIPPED_CORRELATION * _size(now)
+
+
+def _size(asymmetry: Array) -> float:
+    return float(np.sqrt(np.mean(asymmetry**2)))
 
 
 def _is_blank(thumbnail: Array) -> bool:

@@ -50,6 +50,24 @@ def test_a_slow_change_adds_up():
     assert seen[1] and not all(seen[1:])
 
 
+def test_a_flip_shows_in_a_scene_that_is_nearly_symmetric_and_moving():
+    images = [(scene(9 * index) + scene(9 * index)[:, ::-1]) / 2 for index in range(4)]
+    for image in images:
+        image[60:100, 100:140] -= 50
+    check, (*upright, last) = PictureCheck(), taken(images, noise=2)
+    assert not any(check.health(image).interruption for image in upright)
+    assert check.health(last[:, ::-1]).interruption
+
+
+@pytest.mark.parametrize("step", [2, 4, 10])
+def test_a_lone_line_that_swings_through_the_middle_is_no_flip(step):
+    images = np.full((7, 360, 640, 3), 40, np.uint8)
+    for image, shift in zip(images, np.arange(-4.5, 2) * step, strict=True):
+        image[120:, round(305 + shift) : round(335 + shift)] = 220
+    check = PictureCheck()
+    assert not any(check.health(image).interruption for image in images)
+
+
 def test_a_picture_that_flips_is_an_interruption():
     check, (first, second, third) = PictureCheck(), taken([scene(0), scene(3), scene(6)], noise=2)
     interruptions = [check.health(image).interruption for image in (first, second, third[:, ::-1])]

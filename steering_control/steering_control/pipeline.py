@@ -27,7 +27,7 @@ from steering_control.saliency import Saliency
 from steering_control.view import INPUT_SIZE, View
 
 MODELS = Path(__file__).parent / "models"
-SURE_OF_ROAD = 1.0
+SURE_OF_ROAD = 2.0
 """Log-odds. Above even, since the world has more kinds of picture that are no road than training had."""
 
 logger = logging.getLogger(__name__)

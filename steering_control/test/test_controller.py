@@ -161,6 +161,14 @@ def test_a_remembered_lane_serves_for_a_short_way(speed, goes_on):
     assert rig.run(1)[-1].engaged == goes_on
 
 
+@pytest.mark.parametrize(("ahead", "is_gentle"), [(30, True), (16, False)])
+def test_what_is_in_the_path_only_for_a_moment_is_braked_for_gently_unless_it_is_near(ahead, is_gentle):
+    rig = cruising()
+    place = rig.distance + ahead
+    rig.also = lambda: rig.see_car(place)
+    assert (hardest_braking(rig.run(0.4)) < 2) == is_gentle
+
+
 def test_a_small_vehicle_draws_up_close():
     rig = Rig(wheelbase=0.27, vehicle_width=0.18, follower={"speed": 1.5})
     rig.also = lambda: rig.see_car(8)

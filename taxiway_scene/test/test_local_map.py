@@ -131,6 +131,13 @@ def test_a_request_counts_until_the_vehicle_is_at_the_fork(asked_at, side):
     assert taxi.pose.y == pytest.approx(6 * side, abs=1)
 
 
+def test_a_branch_that_is_missed_for_a_moment_is_no_older_than_its_stem():
+    taxi = Taxi()
+    for step in range(10):
+        scene = taxi.see(Pose(0.8 * step, 0, 0), [STRAIGHT, LEFT] if step < 6 else [STRAIGHT], branch="left")
+    assert scene.state.valid and scene.state.age == 0
+
+
 def test_a_branch_leads_on_along_the_line_into_which_it_merges():
     taxi, across = Taxi(), line((80, -60), (80, 150))
     steered(taxi, [STRAIGHT, LEFT[:-9], across], lambda x: "left", metres=80, start=28)

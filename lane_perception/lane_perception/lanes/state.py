@@ -11,7 +11,7 @@ MAX_HEADING_RAD = math.radians(40)
 OFFSET_FLOOR_WIDTHS, HEADING_FLOOR_RAD = 0.008, math.radians(0.15)
 CURVATURE_FLOOR_PER_M, CURVATURE_FLOOR_SHARE = 2e-4, 0.06
 # The state is not valid beyond these standard deviations, less what comes from the mount's yaw.
-WORST_OFFSET_WIDTHS, WORST_HEADING_RAD = 0.04, math.radians(1.7)
+WORST_OFFSET_WIDTHS, WORST_HEADING_RAD = 0.04, math.radians(2.3)
 
 
 def lane_state(belief: Belief, age: float, yaw_stddev: float, camera_x: float) -> LaneState:

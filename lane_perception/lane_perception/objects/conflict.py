@@ -56,7 +56,7 @@ class Conflict:
         self.in_path = self.stands_in_path = self.speed_is_known = self._is_about_to = False
         self.along = self.gap = math.inf
         """Metres along the path to its nearest face, from the origin and from the front bumper."""
-        self.closing_speed = self.heading = 0.0
+        self.closing_speed = self.heading = self.offset = 0.0
         self._smooth_offset: float | None = None
         self._offset_rate = self._contradicted_for = 0.0
         self._contact_ratio: float | None = None
@@ -94,7 +94,7 @@ class Conflict:
             middle = middle._replace(offset=contact.offset, doubt=max(middle.doubt, contact.doubt))
         is_oncoming = own.valid and self.speed_is_known and speed_along < -ONCOMING_M_S
         reach = self._reach(place, seen, middle, is_oncoming)
-        self.stands_in_path = abs(middle.offset) < reach
+        self.offset, self.stands_in_path = middle.offset, abs(middle.offset) < reach
         is_followed = not (seen.is_alongside or (seen.is_behind_another and place.build.is_vehicle))
         self._is_about_to = is_followed and not is_oncoming and self._is_entering(place, middle, own, reach)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lane_perception.objects.kinds import Build
 from lane_perception.objects.sighting import Sighting
 
-TILT_STDDEV = math.radians(0.7)
+TILT_STDDEV = math.radians(0.9)
 """Between the plane under the vehicle and the ground under a road user, with any error in the pitch."""
 SCALE_MODEL_HEIGHT_M = 0.5
 """A lower camera may be among models of any scale."""

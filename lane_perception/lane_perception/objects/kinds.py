@@ -26,7 +26,7 @@ class Build(NamedTuple):
 
 
 BUILDS = {
-    "car": Build(1.58, 0.13, 1.8, 0.07, length=4.3, overhang=0.6, roof_end=2.6),
+    "car": Build(1.62, 0.13, 1.8, 0.07, length=4.3, overhang=0.75, roof_end=2.6),
     "truck": Build(2.8, 0.25, 2.3, 0.13, length=6.5, overhang=0.4, roof_end=5.0),
     "bus": Build(3.1, 0.12, 2.5, 0.07, length=11.0, overhang=0.4, roof_end=10.0),
     "person": Build(1.7, 0.10, 0.6, 0.3, length=0.5, overhang=0.1, roof_end=0.3, usual_speed=1.5),

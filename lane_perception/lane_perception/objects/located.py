@@ -18,6 +18,7 @@ from lane_perception.objects.tracking import BoxTrack
 
 KIND_SETTLED_S = 0.5
 """Until then, a change of kind starts its size afresh."""
+FLANK_SHARE = 0.45
 
 
 class Located:
@@ -75,11 +76,20 @@ class Located:
     def face(self) -> Face:
         """Its tracked place ends the free space where the road map cannot, and where it matters most."""
         has_no_contact = self.seen.bottom_hidden and not self.seen.is_behind_another
-        if self.conflict.stands_in_path == self.conflict.in_path and (
-            self.conflict.in_path or has_no_contact
-        ):
-            return Face(self._face_box(), self.place.ground_point, self.place.width)
-        return Face(self._face_box())
+        conflict = self.conflict
+        box = self._face_box() if conflict.in_path or not self.place.build.is_vehicle else self._far_part()
+        if conflict.stands_in_path == conflict.in_path and (conflict.in_path or has_no_contact):
+            return Face(box, self.place.ground_point, self.place.width)
+        return Face(box)
+
+    def _far_part(self) -> tuple[float, float, float, float]:
+        """Of the box of a vehicle beside the path. A flank that was misjudged would reach into the lane."""
+        left, top, right, bottom = self._face_box()
+        box_left, _, box_right, _ = self.track.box.tolist()
+        flank = FLANK_SHARE * (box_right - box_left)
+        if self.conflict.offset > 0:
+            return left, top, min(right, box_right - flank), bottom
+        return max(left, box_left + flank), top, right, bottom
 
     def _face_box(self) -> tuple[float, float, float, float]:
         """The box less its flank, beside whose far end there is road."""

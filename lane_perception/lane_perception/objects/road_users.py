@@ -11,10 +11,12 @@ from lane_core.camera import Camera
 from lane_core.objects import TrackedObject
 from lane_core.vehicle import VehicleSettings
 from lane_perception.box_decoding import ObjectBox
+from lane_perception.boxes import box_areas, intersections
 from lane_perception.free_space.road_map import Face, RoadMap
 from lane_perception.objects import kalman
 from lane_perception.objects.conflict import Ground
 from lane_perception.objects.horizon import Horizon
+from lane_perception.objects.kinds import BUILDS
 from lane_perception.objects.located import Located
 from lane_perception.objects.own_motion import OwnMotion
 from lane_perception.objects.path import Path
@@ -24,6 +26,7 @@ from lane_perception.objects.warning import CollisionWarning
 
 EMPTY_ROAD = 0.7
 """A missed or weak box holds nothing when this much of it is road."""
+PART_SHARE = 0.7
 MOST_WATCHED = 2
 """The nearest vehicles in the path, whose growth is measured from their pixels."""
 
@@ -61,7 +64,7 @@ class RoadUsers:
                 self._boxes.drop(track)
         self._located = self._locate(tracks, view, view.camera, own, path, elapsed) if view.camera else {}
         reported = [track for track in tracks if track.is_confirmed or self._is_first_frame]
-        credible = {track.id for track in reported if self._is_credible(track, view.road)}
+        credible = {track.id for track in reported if self._is_credible(track, tracks, view.road)}
         if view.camera:
             self._judge(credible, own, Ground(path, view.camera.mount, self._horizon.tilt), elapsed)
         self._is_first_frame = False
@@ -95,12 +98,14 @@ class RoadUsers:
         self._horizon.learn([one.place for one in located.values()], elapsed)
         return located
 
-    def _is_credible(self, track: BoxTrack, road: RoadMap | None) -> bool:
+    def _is_credible(self, track: BoxTrack, tracks: list[BoxTrack], road: RoadMap | None) -> bool:
         """Whether it may be braked for. A weak box must be steady, and the road map must bear it out."""
         if track.unseen_for:
             return False
         if track.is_sure or self._is_first_frame:
             return True
+        if _is_part_of_a_vehicle(track, tracks):
+            return False
         if not track.is_steady or road is None:
             return track.is_steady
         has_no_contact = track.id in self._located and self._located[track.id].seen.bottom_hidden
@@ -132,3 +137,12 @@ class RoadUsers:
         return (
             self._located[track.id].face() if track.id in self._located else Face(tuple(track.box.tolist()))
         )
+
+
+def _is_part_of_a_vehicle(track: BoxTrack, tracks: list[BoxTrack]) -> bool:
+    """A far car's wheel and lamp look like a person. One who stood before it would reach further down."""
+    vehicles = [other.box for other in tracks if BUILDS[other.kind].is_vehicle]
+    if BUILDS[track.kind].is_vehicle or not vehicles:
+        return False
+    box = track.box[None]
+    return bool(intersections(box, np.array(vehicles)).max() > PART_SHARE * box_areas(box)[0])

@@ -16,6 +16,8 @@ Branch: TypeAlias = Literal["left", "straight", "right"]
 
 SPACING_M, PREVIEW_M = 1.0, 25.0
 SAME_LINE_M, SAME_HEADING_RAD, LONGEST_GAP_M = 0.35, math.radians(15), 4.0
+DETACHED_M = 1.5
+"""A line that begins this near, but not on the way, may or may not be meant as its branch."""
 PARTED_M = 2.0
 """Two ways fork if they are this far apart after PREVIEW_M."""
 STRAIGHTER_SHARE = 0.5
@@ -49,7 +51,7 @@ class Network:
         """On the line that crosses each, in both directions."""
 
     def route(self, start: Pose, branch: Branch, length: float) -> CentreLine | None:
-        """None if the lines end too soon, or if no way at a fork clearly goes straight on."""
+        """None if the lines end too soon, or if a fork is ambiguous."""
         index, points = self._choose(start, None, branch), [np.array(start[:2])]
         while index is not None and len(points) * SPACING_M < length:
             points.append(self._points[index])
@@ -79,6 +81,10 @@ class Network:
         ahead, aside = here.to_vehicle(self._points[near]).T
         is_along = np.cos(self._headings[near] - here.yaw) > math.cos(SAME_HEADING_RAD)
         is_next = (ahead > SPACING_M / 2) & (np.abs(aside) < SAME_LINE_M * (2 if onward is None else 1))
+        begins = self._lasts[near - 1] != self._lasts[near]
+        is_beside = (np.abs(aside) > SAME_LINE_M) & (np.abs(aside) < DETACHED_M)
+        if onward is not None and np.any(begins & is_along & is_beside):
+            return None
         options = near[is_along & is_next][np.argsort(ahead[is_along & is_next])]
         options = options if onward is None else np.append(onward, options)
         if not len(options):

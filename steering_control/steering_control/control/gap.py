@@ -28,6 +28,8 @@ STOPPING_M_S, MOVING_OFF_M_S = 0.3, 0.8
 """Rather than creep, it stops when it may go slower than the one, and moves off only for the other."""
 ESTABLISHED_S, REMEMBERED_S = 0.5, 1.0
 """A leader that vanishes is remembered for a while, if it had been followed for long enough."""
+CONFIRMING_S, URGENT_M_S2 = 0.6, 4.0
+"""What is new in the path may be a mistake. For so long it is braked for gently, unless that is urgent."""
 MOSTLY_STANDING = ("person", "other")
 """Kinds that are taken to stand until their speed has been measured."""
 MEASURING_S = 1.5
@@ -115,7 +117,10 @@ class GapKeeper:
         most = math.inf
         for leader in self._leaders.values():
             gap = leader.gap - (speed - leader.speed) * (now - leader.stamp)
-            most = min(most, self._spacing.acceleration(gap, leader.speed, speed))
+            allowed = self._spacing.acceleration(gap, leader.speed, speed)
+            if now - leader.first_seen < CONFIRMING_S and allowed > -URGENT_M_S2:
+                allowed = max(allowed, -GENTLE_BRAKING_M_S2)
+            most = min(most, allowed)
             if leader.may_stand:
                 most = min(most, max(self._spacing.acceleration(gap, 0.0, speed), -GENTLE_BRAKING_M_S2))
         return most

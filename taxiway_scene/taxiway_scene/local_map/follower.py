@@ -14,7 +14,7 @@ from lane_core.motion.calibration import MountDoubt
 from taxiway_scene.detection import Detections
 from taxiway_scene.interpretation.arcs import typical_breadth
 from taxiway_scene.interpretation.following import Candidate, find_candidates, place_cost, width_between
-from taxiway_scene.interpretation.sighting import SPACING_M, sight
+from taxiway_scene.interpretation.sighting import BEHIND_M, SPACING_M, sight
 from taxiway_scene.local_map.forks import Branch, find_fork
 from taxiway_scene.local_map.line_track import LineTrack
 from taxiway_scene.local_map.travel import Travel
@@ -28,6 +28,7 @@ FORGOTTEN_S, SAME_PLACE_M = 2.0, 1.0
 RIVAL_MARGIN_M, RIVAL_S, RIVAL_OF_A_GUESS_S = 1.0, 1.0, 0.4
 """Another line takes over once it has cost this much less for this long."""
 MOST_BRANCHES = 3
+SHARED_STEM_M, SAME_STEM_M = 2.0, 0.6
 UNDECIDED_M, LEFT_BEHIND_M = 0.2, 4.0
 """While a branch is this near the line beside the vehicle, either may be chosen. This far, it is dropped."""
 TURNED_OFF_M, TURNED_OFF_UNASKED_M = 0.5, 2.0
@@ -85,7 +86,9 @@ class Follower:
             )
             _, (reached,) = locate(path[-1:], chosen.line.ground)
             path = np.vstack([path, chosen.line.ground[chosen.line.stations > reached + SPACING_M]])
-        state = _with_mount_doubt(replace(state, width=self._width), self.lead, mount, doubt)
+        state = _with_mount_doubt(
+            replace(state, width=self._width, age=self._age(self._track)), self.lead, mount, doubt
+        )
         if state.lateral_offset_stddev > VAGUEST_OFFSET_M:
             return Followed(LaneState(problem=VAGUE), NO_PATH, chosen, is_new=self._track is not earlier)
         return Followed(state, path, chosen, is_new=self._track is not earlier)
@@ -94,6 +97,13 @@ class Follower:
     def ways(self) -> list[LineTrack]:
         """The followed line and its branches."""
         return [self._track, *self._branches] if self._track else []
+
+    def _age(self, track: LineTrack) -> float:
+        """A branch that is missed still shares the stem, as long as that reaches into view."""
+        if not track.age:
+            return 0.0
+        stem = track.points[: round((BEHIND_M + self.lead + SHARED_STEM_M) / SPACING_M)]
+        return min(way.age for way in self.ways if locate(stem, way.points)[0].max() < SAME_STEM_M)
 
     def _measure(self, line: Trace, found: Detections, share: float) -> None:
         self._width = width_between(line, [edge for group in found.edges.values() for edge in group])
