@@ -30,6 +30,24 @@ def test_a_still_is_placed_at_once_with_its_flank_allowed_for(along, aside):
     assert found.time_to_collision == math.inf
 
 
+def test_a_box_that_grows_from_a_part_to_the_whole_has_not_come_nearer():
+    truck = Actor(30, speed=8, kind="truck", scale=0.5)
+    drive = Drive([truck], speed=8)
+    drive.run(0.6)
+    while truck.scale < 1:
+        truck.scale += 0.05
+        drive.run(0.05)
+    assert only(drive.run(0.6)[-1]).ground_point[0] == pytest.approx(30, rel=0.2)
+
+
+def test_a_weak_person_within_a_cars_box_is_not_in_the_path():
+    tracker = SurroundingsTracker(CAR)
+    boxes = [ObjectBox("car", 0.8, (590, 320, 690, 400)), ObjectBox("person", 0.4, (600, 325, 625, 398))]
+    for _ in range(10):
+        result = tracker.update(Sight([], boxes, None), SIZE, CAMERA, Movement(), NO_PATH, 0.1)
+    assert {found.kind: found.in_path for found in result.objects} == {"car": True, "person": False}
+
+
 def test_without_a_camera_they_are_boxes_with_ids():
     tracker = SurroundingsTracker(CAR)
     for shift in range(0, 100, 10):

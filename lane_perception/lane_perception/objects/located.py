@@ -19,6 +19,8 @@ from lane_perception.objects.tracking import BoxTrack
 KIND_SETTLED_S = 0.5
 """Until then, a change of kind starts its size afresh."""
 FLANK_SHARE = 0.45
+REFUTING_RATIO, REFUTED_S = 1.35, 0.25
+"""A box that began on a part of a vehicle, and then took in the whole, seems to have come nearer."""
 
 
 class Located:
@@ -37,7 +39,7 @@ class Located:
         # How much of its flank shows depends on the road's heading there, and so on its place.
         (on_path,) = path.locate(np.array([PlaceFilter(seen, BUILDS[track.kind], mount, own, 0.0).middle]))
         self.place = PlaceFilter(seen, BUILDS[track.kind], mount, own, on_path.heading)
-        self._looming = Looming()
+        self._looming, self._refuted_for = Looming(), 0.0
 
     @property
     def is_worth_watching(self) -> bool:
@@ -58,11 +60,21 @@ class Located:
         if image is not None:
             growth = self._looming.update(image, self._face_box(), -self.place.rate * elapsed)
         self.place.correct(seen, mount, self.conflict.heading, elapsed, growth)
-        if self.place.is_lost or (self.place.build != build and self.track.seen_for < KIND_SETTLED_S):
-            self.place = PlaceFilter(seen, build, mount, own, self.conflict.heading)
+        self._refuted_for = self._refuted_for + elapsed if self._is_refuted(seen, mount) else 0.0
+        has_new_kind = self.place.build != build and self.track.seen_for < KIND_SETTLED_S
+        if self.place.is_lost or has_new_kind or self._refuted_for > REFUTED_S:
+            self.place, self._refuted_for = PlaceFilter(seen, build, mount, own, self.conflict.heading), 0.0
             self._looming.forget()
         elif build.is_vehicle and not (self.conflict.in_path or seen.is_alongside):
             self.place.assume_parked(own, elapsed)
+
+    def _is_refuted(self, seen: Sighting, mount: Mount) -> bool:
+        """Whether both its size and its ground contact put it much further off than it is tracked."""
+        if not seen.has_height or seen.bottom <= 0:
+            return False
+        by_size = BUILDS[self.track.kind].height / (seen.bottom - seen.top)
+        depth = self.place.distance + self.place.scale * self.place.build.overhang
+        return min(by_size, mount.height / seen.bottom) > REFUTING_RATIO * depth
 
     def velocity(self, own: OwnMotion) -> tuple[float, float]:
         """Over the ground. It shares any error of the vehicle's speed, so their difference is right."""

@@ -116,7 +116,9 @@ class RoadUsers:
         middles = ground.path.locate(np.array([one.place.middle for one in located])) if located else []
         for one, middle in zip(located, middles, strict=True):
             one.conflict.measure(one.place, one.seen, middle, own, elapsed, ground)
-            one.conflict.decide(one.track.id in credible, self._is_first_frame, elapsed)
+            # A weak box on a post trembles, and so seems about to enter.
+            may_enter = one.track.id in credible and (one.track.is_sure or one.conflict.stands_in_path)
+            one.conflict.decide(may_enter, self._is_first_frame, elapsed)
             one.track.in_path = one.conflict.in_path
 
     def _nearness(self, track: BoxTrack) -> tuple[float, float]:

@@ -28,8 +28,8 @@ STOPPING_M_S, MOVING_OFF_M_S = 0.3, 0.8
 """Rather than creep, it stops when it may go slower than the one, and moves off only for the other."""
 ESTABLISHED_S, REMEMBERED_S = 0.5, 1.0
 """A leader that vanishes is remembered for a while, if it had been followed for long enough."""
-CONFIRMING_S, URGENT_M_S2 = 0.6, 4.0
-"""What is new in the path may be a mistake. For so long it is braked for gently, unless that is urgent."""
+CONFIRMING_S, SURE_CONFIDENCE, URGENT_M_S2 = 0.6, 0.45, 4.0
+"""What is new in the path, or faint, may be a mistake. It is braked for gently, unless that is urgent."""
 MOSTLY_STANDING = ("person", "other")
 """Kinds that are taken to stand until their speed has been measured."""
 MEASURING_S = 1.5
@@ -77,6 +77,7 @@ class Leader(NamedTuple):
     speed: float
     may_stand: bool
     """Its speed has not been measured yet, and is taken to be ours."""
+    is_doubtful: bool
 
     def is_remembered(self, stamp: float) -> bool:
         return self.stamp - self.first_seen >= ESTABLISHED_S and 0 <= stamp - self.stamp < REMEMBERED_S
@@ -110,7 +111,10 @@ class GapKeeper:
                     speed = 0.0
                 may_stand = speed is None and stamp - first_seen < MEASURING_S
                 speed = own_speed if speed is None else speed
-                self._leaders[found.id] = Leader(first_seen, stamp, gap, max(speed, 0.0), may_stand)
+                is_doubtful = stamp - first_seen < CONFIRMING_S or found.confidence < SURE_CONFIDENCE
+                self._leaders[found.id] = Leader(
+                    first_seen, stamp, gap, max(speed, 0.0), may_stand, is_doubtful
+                )
 
     def acceleration(self, speed: float, now: float) -> float:
         """The most that the road users in the path allow, in m/s²."""
@@ -118,7 +122,7 @@ class GapKeeper:
         for leader in self._leaders.values():
             gap = leader.gap - (speed - leader.speed) * (now - leader.stamp)
             allowed = self._spacing.acceleration(gap, leader.speed, speed)
-            if now - leader.first_seen < CONFIRMING_S and allowed > -URGENT_M_S2:
+            if leader.is_doubtful and allowed > -URGENT_M_S2:
                 allowed = max(allowed, -GENTLE_BRAKING_M_S2)
             most = min(most, allowed)
             if leader.may_stand:
