@@ -30,12 +30,12 @@ def test_a_still_is_placed_at_once_with_its_flank_allowed_for(along, aside):
     assert found.time_to_collision == math.inf
 
 
-def test_a_box_that_grows_from_a_part_to_the_whole_has_not_come_nearer():
-    truck = Actor(30, speed=8, kind="truck", scale=0.5)
+def test_a_truck_whose_first_boxes_reached_too_low_does_not_stay_small_and_near():
+    truck = Actor(15, speed=8, kind="truck", scale=0.5)
     drive = Drive([truck], speed=8)
     drive.run(0.6)
-    while truck.scale < 1:
-        truck.scale += 0.05
+    for _ in range(10):
+        truck.along, truck.scale = truck.along + 1.5, truck.scale + 0.05
         drive.run(0.05)
     assert only(drive.run(0.6)[-1]).ground_point[0] == pytest.approx(30, rel=0.2)
 

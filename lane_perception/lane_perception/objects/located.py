@@ -20,7 +20,7 @@ KIND_SETTLED_S = 0.5
 """Until then, a change of kind starts its size afresh."""
 FLANK_SHARE = 0.45
 REFUTING_RATIO, REFUTED_S = 1.35, 0.25
-"""A box that began on a part of a vehicle, and then took in the whole, seems to have come nearer."""
+"""After bad first boxes, the filter may have settled on something small and near, on a tilted road."""
 
 
 class Located:

@@ -102,10 +102,12 @@ class RoadUsers:
         """Whether it may be braked for. A weak box must be steady, and the road map must bear it out."""
         if track.unseen_for:
             return False
-        if track.is_sure or self._is_first_frame:
+        if track.is_sure:
             return True
         if _is_part_of_a_vehicle(track, tracks):
             return False
+        if self._is_first_frame:
+            return True
         if not track.is_steady or road is None:
             return track.is_steady
         has_no_contact = track.id in self._located and self._located[track.id].seen.bottom_hidden
