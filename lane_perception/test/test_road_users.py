@@ -10,6 +10,7 @@ from lane_core.motion.estimate import Motion, Movement
 from lane_core.vehicle import CAR, VehicleSettings
 from lane_perception.box_decoding import ObjectBox
 from lane_perception.detector import Sight
+from lane_perception.objects.box_model import LOG_DISTANCE, LOG_HEIGHT, LOG_WIDTH
 from lane_perception.objects.warning import needed_braking
 from lane_perception.surroundings import SurroundingsTracker
 
@@ -30,14 +31,19 @@ def test_a_still_is_placed_at_once_with_its_flank_allowed_for(along, aside):
     assert found.time_to_collision == math.inf
 
 
-def test_a_truck_whose_first_boxes_reached_too_low_does_not_stay_small_and_near():
-    truck = Actor(15, speed=8, kind="truck", scale=0.5)
-    drive = Drive([truck], speed=8)
-    drive.run(0.6)
-    for _ in range(10):
-        truck.along, truck.scale = truck.along + 1.5, truck.scale + 0.05
-        drive.run(0.05)
-    assert only(drive.run(0.6)[-1]).ground_point[0] == pytest.approx(30, rel=0.2)
+def test_a_place_that_both_size_and_contact_refute_is_started_afresh():
+    drive = Drive([Actor(30, speed=8, kind="truck")], speed=8)
+    drive.run(1)
+    (located,) = drive.tracker._road_users._located.values()
+    for index in (LOG_DISTANCE, LOG_HEIGHT, LOG_WIDTH):  # Half as large and as far, on a road that dips.
+        located.place._state[index] -= math.log(2)
+    located.place.tilt -= CAMERA.mount.height / 28
+    assert only(drive.run(0.4)[-1]).ground_point[0] == pytest.approx(30, rel=0.15)
+
+
+def test_a_person_whose_box_does_not_grow_is_not_taken_to_keep_pace():
+    person = Actor(22, 3, speed=9, kind="person")
+    assert only(Drive([person], speed=9).run(1)[-1]).velocity[0] < 6
 
 
 def test_a_weak_person_within_a_cars_box_is_not_in_the_path():

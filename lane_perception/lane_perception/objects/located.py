@@ -65,7 +65,9 @@ class Located:
         if self.place.is_lost or has_new_kind or self._refuted_for > REFUTED_S:
             self.place, self._refuted_for = PlaceFilter(seen, build, mount, own, self.conflict.heading), 0.0
             self._looming.forget()
-        elif build.is_vehicle and not (self.conflict.in_path or seen.is_alongside):
+        elif not build.is_vehicle:
+            self.place.assume_usual_speed(own, elapsed)
+        elif not (self.conflict.in_path or seen.is_alongside):
             self.place.assume_parked(own, elapsed)
 
     def _is_refuted(self, seen: Sighting, mount: Mount) -> bool:

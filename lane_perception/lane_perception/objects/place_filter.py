@@ -57,8 +57,8 @@ INDEPENDENT_AFTER_S = 0.07
 """Frames that are closer together repeat each other's errors."""
 PARALLAX_SPEED_M_S, PARKED_SHARE, PARKED_NOISE = 3.0, 0.3, 0.05
 """The last two are shares of the vehicle's speed: how fast a parked car may seem, and how fast it is."""
-PARKED_REPEATS_S = 0.7
-"""That it is parked counts as one measurement in this time."""
+PARKED_REPEATS_S, USUAL_SPEED_REPEATS_S = 0.7, 0.15
+"""That it is parked, or as slow as its kind, counts as one measurement in this time."""
 SMALLEST_GROWTH, NEAREST_SHARE = 0.5, 0.1
 """The distance falls by no more than this in a frame, and to no less than this share of the height."""
 FASTEST_RATE, TALLEST_M = 30.0, 20.0
@@ -214,6 +214,13 @@ class PlaceFilter:
             gradient = {RATE: self.distance, LOG_DISTANCE: forward}
             stddev = math.hypot(own.speed_stddev, PARKED_NOISE * own.speed)
             self._update([Measurement(-own.speed - forward, stddev, gradient)], PARKED_REPEATS_S / elapsed)
+
+    def assume_usual_speed(self, own: OwnMotion, elapsed: float) -> None:
+        """A person's small, rough box may fail to grow for a while. That is no sign of keeping our pace."""
+        if own.valid and self.build.usual_speed is not None:
+            stddev = math.hypot(own.speed_stddev, self.build.usual_speed * self._model_scale)
+            standing = Measurement(-own.speed - self.relative_velocity[0], stddev, {RATE: self.distance})
+            self._update([standing], USUAL_SPEED_REPEATS_S / elapsed)
 
     def _update(self, measurements: list[Measurement], repetition: float) -> float:
         """Returns by how many of its expected standard deviations the rate has changed."""

@@ -18,6 +18,8 @@ DISTRUST_S = 0.5
 """What was seen this shortly before a fault showed may be spoilt by it already."""
 # The heading may differ from the reckoned one by an angle, standard deviations, and a share of the turn.
 HEADING_TOLERANCE_RAD, HEADING_TOLERANCE_STDDEVS, HEADING_TOLERANCE_SHARE = math.radians(2.5), 3.0, 0.4
+LARGEST_NEW_DOUBT_RAD = math.radians(0.7)
+"""A state that turns and becomes unsure in the same moment is of a knock, and its doubt is no excuse."""
 STEERING_DELAY_S = 0.2
 SHORTEST_AIM_WHEELBASES = 3.0
 TRIM_WHEELBASES = 30.0
@@ -71,7 +73,7 @@ class LaneMemory:
             own_turn, lane_turn = self._pose.yaw - then.pose.yaw, self._lane_turn - then.lane_turn
             surprise = state.heading_error - then.state.heading_error - (own_turn - lane_turn)
             stddev = math.hypot(
-                state.heading_error_stddev,
+                min(state.heading_error_stddev, then.state.heading_error_stddev + LARGEST_NEW_DOUBT_RAD),
                 then.state.heading_error_stddev,
                 then.state.curvature_stddev * (self._distance - then.distance),
             )
