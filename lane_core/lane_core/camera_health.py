@@ -22,10 +22,10 @@ CHANGE_STDDEVS, LEAST_CHANGE = 4.0, 0.75
 LEAST_CHANGED_SHARE = 0.012
 """Of the cells, for a picture to be new. The busiest rows are left out: a clock may be printed there."""
 CLOCK_ROWS = 3
-FLIPPED_CORRELATION, LEAST_ASYMMETRY = -0.6, 0.5
-"""A picture has flipped if its asymmetry so opposes the one that it had, of at least these grey levels."""
-SUDDEN_CHANGE = 1.5
-"""In units of that asymmetry, which a flip changes by two."""
+LEAST_ASYMMETRY, STEADY_SHARE = 2.0, 0.35
+"""A cell is a witness of flips if it differs from its mirror cell by so many levels, steady to this share."""
+FEWEST_FLIPPED, FLIPPED_RATIO = 12, 2.5
+"""So many witnesses must have changed sides, and so many times as many as have stayed."""
 
 
 class CameraHealth(NamedTuple):
@@ -76,19 +76,11 @@ def _shows_the_same(picture: Array, earlier: Array) -> bool:
 
 
 def _has_flipped(older: Array, last: Array, now: Array) -> bool:
-    """From three asymmetries. Only what lasted counts, and not the dashes that pass on either side."""
-    lasting = np.clip(last, np.minimum(older, 0), np.maximum(older, 0))
-    size = _size(lasting)
-    if size < LEAST_ASYMMETRY:
-        return False
-    before, then, after = (float(np.mean(lasting * each)) / size for each in (older, last, now))
-    # A lone line that swings through the middle also becomes its own mirror image, but at a steady rate.
-    is_sudden = after < then + (then - before) - SUDDEN_CHANGE * size
-    return is_sudden and after < FLIPPED_CORRELATION * _size(now)
-
-
-def _size(asymmetry: Array) -> float:
-    return float(np.sqrt(np.mean(asymmetry**2)))
+    """From three asymmetries. What moves has no say: a line that swings through the middle is no flip."""
+    slack = STEADY_SHARE * np.abs(last)
+    witnesses = (np.abs(last) > LEAST_ASYMMETRY) & (np.abs(last - older) < slack)
+    flipped, stayed = (np.count_nonzero(witnesses & (np.abs(each - last) < slack)) for each in (-now, now))
+    return bool(flipped >= max(FEWEST_FLIPPED, FLIPPED_RATIO * stayed))
 
 
 def _is_blank(thumbnail: Array) -> bool:
