@@ -58,7 +58,7 @@ class _WithRoads(torch.utils.data.Dataset):
 
     def __getitem__(self, index: int) -> dict[str, Array]:
         own, rng = self.examples[index], np.random.default_rng(index)
-        road = Example(self.roads[rng.integers(len(self.roads))], [], [], True, None)
+        road = Example(self.roads[int(rng.integers(len(self.roads)))], [], [], True, None)
         road = random_view(road, self.examples.size, rng, VIEW_CHANGE)
         return own | {"road": random_appearance(road.image, road.horizon, own["image"], rng)}
 

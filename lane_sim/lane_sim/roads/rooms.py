@@ -88,7 +88,8 @@ def _litter(rng: Generator, low: Array, high: Array) -> list[Surface]:
     """Scuffs, paper and scraps of old tape: marks that are no boundaries."""
     surfaces = []
     for _ in range(rng.integers(30)):
-        place = Pose(*rng.uniform(low, high), rng.uniform(0, math.tau))
+        x, y = rng.uniform(low, high).tolist()
+        place = Pose(x, y, rng.uniform(0, math.tau))
         quad = place.to_world(SQUARE * rng.uniform((0.03, 0.01), (0.3, 0.12)))
         surfaces.append(
             Surface(quad[None], Material(_furnishing(rng), wear=0.2, opacity=rng.uniform(0.2, 1)))
@@ -138,7 +139,7 @@ def _furniture(rng: Generator, low: Array, high: Array, tapes: Points) -> list[B
         # Half of the widest lane, so that nothing stands between two tapes.
         if np.linalg.norm(tapes - place, axis=1).min() < max(radius + FURNITURE_CLEARANCE_M, 0.52):
             continue
-        pose = Pose(*place.tolist(), rng.uniform(0, math.tau))
+        pose = Pose(float(place[0]), float(place[1]), rng.uniform(0, math.tau))
         body = Box(*pose, length, width, 0.0, top, _furnishing(rng))
         if by_wall and rng.random() < 0.5:
             top, leg = rng.choice([0.45, 0.75]), rng.uniform(0.02, 0.06)

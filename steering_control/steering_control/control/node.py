@@ -215,7 +215,7 @@ class SteeringNode(ManagedNode[SupervisorSettings]):
     def _times(self, header: Header) -> tuple[float, float]:
         """A message's stamp, and the time of its arrival."""
         stamp = seconds(header.stamp)
-        if self.get_clock().ros_time_is_active:
+        if self.get_parameter("use_sim_time").value:
             self._newest_stamp = max(self._now(), self._caught_up(stamp))
         return stamp, self._now()
 

@@ -72,7 +72,7 @@ def find_holding_positions(
 
 def _leads_from_the_vehicle(axis: _Axis) -> bool:
     """In headlights or fog, the vehicle's own line seems to hold far more paint than one that crosses it."""
-    aside = axis.local(np.zeros(2)).imag
+    aside = (axis.middle / axis.direction).imag
     return abs(axis.direction.real) > ALONG_THE_HEADING and abs(aside) < BESIDE_VEHICLE_M
 
 

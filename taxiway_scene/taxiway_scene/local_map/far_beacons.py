@@ -32,7 +32,8 @@ class FarBeacons:
         self._add(spots[likely], np.minimum(log_odds[likely], MOST_LOG_ODDS) - LEAST_LOG_ODDS, travel, camera)
         best = np.argsort(-self._evidence)[: np.count_nonzero(self._evidence > BELIEVED_IN_A_ROW)]
         feet, places = self._feet[best], np.vstack([clear, self._feet[best]])
-        is_own = ~np.triu(pixels_apart(places, places, camera) < SAME_LIGHT_PX, 1).any(axis=0)[len(clear) :]
+        repeats = np.triu(pixels_apart(places, places, camera) < SAME_LIGHT_PX, 1)
+        is_own = ~repeats[:, len(clear) :].any(axis=0)
         believed = is_own & (self._evidence[best] > BELIEVED)
         if np.any(is_own & ~believed):
             believed |= is_own & _carries_on_a_row(

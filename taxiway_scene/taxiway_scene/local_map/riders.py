@@ -57,7 +57,8 @@ class Riders:
         self._now += travel.seconds
         self._riders = [(outline, seen) for outline, seen in self._riders if self._now - seen < FORGOTTEN_S]
         step = travel.pose
-        self._since = Pose(*self._since.to_world(np.array(step[:2])), self._since.yaw + step.yaw)
+        x, y = self._since.to_world(np.array(step[:2])).tolist()
+        self._since = Pose(x, y, self._since.yaw + step.yaw)
         if not travel.is_known or view is not self._view:  # Each view has a strip of its own.
             self._earlier, self._view = [], view
         elif abs(self._since.x) >= BASELINE_M or not self._earlier:
