@@ -109,7 +109,8 @@ class EgoLane:
             return LaneState(age=self.age if math.isfinite(self.age) else 0.0, problem=self._problem)
         if not self._knows_motion and self._sharpest * self.scale > TIGHT_BEND_PER_M:
             return LaneState(age=self.age, problem="a tight bend needs the vehicle's motion")
-        return lane_state(self.belief, self.age, math.hypot(doubt.yaw, self._jolted_by), self._mount.x)
+        yaw_stddev = math.hypot(doubt.yaw, self._jolted_by)
+        return lane_state(self.belief, self.age, yaw_stddev, self._mount.x, self._knows_motion)
 
     @property
     def tilt(self) -> float:
