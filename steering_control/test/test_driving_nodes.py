@@ -50,7 +50,9 @@ class Inputs:
         self.timer = probe.every(0.033, self._send)
 
     def picture(self, rows=9):
-        return self._rng.integers(0, 256, (rows, 16, 3), np.uint8).repeat(10, 0).repeat(10, 1)
+        """Always brighter on the right, since unrelated pictures can mirror each other by chance."""
+        blocks = self._rng.integers(0, 64, (rows, 16, 3)) + 12 * np.arange(16)[:, None]
+        return blocks.astype(np.uint8).repeat(10, 0).repeat(10, 1)
 
     def _send(self):
         state = LaneState(**self.lane)

@@ -16,7 +16,9 @@ WORST_HEADING_WITHOUT_MOTION_RAD = math.radians(1.7)
 """Without motion, a bend ahead is easily taken to begin at the vehicle."""
 
 
-def lane_state(belief: Belief, age: float, yaw_stddev: float, camera_x: float, knows_motion: bool) -> LaneState:
+def lane_state(
+    belief: Belief, age: float, yaw_stddev: float, camera_x: float, knows_motion: bool
+) -> LaneState:
     width, centre, heading = belief.width, belief.centre, -float(belief.mean[DIRECTION])
     own_curvature = belief.curvature
     if abs(heading) > MAX_HEADING_RAD or abs(own_curvature * centre) > 0.5:

@@ -12,8 +12,8 @@ MOST_LOG_ODDS = 2.0
 """A sighting's evidence is its log odds above the least, but no one frame counts for more than this."""
 MEMORY_S, LARGEST_SHARE = 0.5, 0.5
 """A place's evidence is a running mean, in which a frame without a spot counts as none."""
-FIRST_SHARE, LATER_SHARE = 0.29, 0.16
-"""Of a new place's evidence. Only in a still, or a first frame, is one sighting enough."""
+FIRST_SHARE = 0.16
+"""Of a new place's evidence. One sighting is never enough: shadows, dry grass and noise have blue specks."""
 BELIEVED, BELIEVED_IN_A_ROW, FORGOTTEN = 1.7, 1.0, 0.15
 SAME_SPOT_PX, SAME_LIGHT_PX, PLACE_GAIN = 4.5, 7.0, 0.7
 CLOSEST_LIGHTS_M, FURTHEST_LIGHTS_M = 8.0, 65.0
@@ -24,7 +24,6 @@ EVEN_SHARE, NEXT_SHARE = 0.15, 0.1
 class FarBeacons:
     def __init__(self) -> None:
         self._feet, self._evidence = np.empty((0, 2)), np.empty(0)
-        self._has_begun = False
 
     def update(self, spots: Points, log_odds: Array, clear: Points, travel: Travel, camera: Camera) -> Points:
         """The feet of those that are believed, less the beacons that are `clear` in this frame."""
@@ -49,11 +48,8 @@ class FarBeacons:
         feet[known] += PLACE_GAIN * (spots[seen] - feet[known])
         means[known] += gain * evidence[seen]
         feet = np.vstack([feet, np.delete(spots, seen, axis=0)])
-        means = np.append(
-            means, (LATER_SHARE if self._has_begun else FIRST_SHARE) * np.delete(evidence, seen)
-        )
+        means = np.append(means, FIRST_SHARE * np.delete(evidence, seen))
         self._feet, self._evidence = feet[means > FORGOTTEN], means[means > FORGOTTEN]
-        self._has_begun = True
 
 
 def pixels_apart(some: Points, others: Points, camera: Camera) -> Array:

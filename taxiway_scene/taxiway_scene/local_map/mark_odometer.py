@@ -123,7 +123,10 @@ class MarkOdometer:
             if self._rates.are_stale:
                 self._rates = None
         elif knows_speed and knows_turn:
-            self._rates = Rates(speed, turning, camera.mount.height)
+            # Over a step or two, a pixel of jitter would pass for a walking pace.
+            surely_moves = abs(speed.value) > OUTLIER_STDDEVS * speed.stddev
+            if surely_moves or now.stamp - oldest.stamp > BASELINE_S / 2:
+                self._rates = Rates(speed, turning, camera.mount.height)
 
 
 def _rates_between(
