@@ -37,6 +37,13 @@ def save_weights(network: CondLaneNet, info: ModelInfo, path: Path) -> None:
         partial.write_bytes(save(tensors, {"laneway": info.model_dump_json()}))
 
 
+def round_as_stored(network: CondLaneNet) -> None:
+    """So that a model exported now is the one that the saved weights give later."""
+    for parameter in network.parameters():
+        if parameter.ndim > 1:
+            parameter.data = parameter.data.half().float()
+
+
 def load_weights(name: str) -> tuple[CondLaneNet, ModelInfo]:
     """From a path, or the name of a shipped model."""
     path = find_model(name, SHIPPED_MODELS, SUFFIX)

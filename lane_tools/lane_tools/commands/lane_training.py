@@ -71,7 +71,7 @@ def train_lanes(
     from lane_core.training import check_run
     from lane_perception.datasets.fingerprint import fingerprint
     from lane_perception.network.condlanenet import CondLaneNet
-    from lane_perception.network.weights import describe, load_weights, save_weights
+    from lane_perception.network.weights import describe, load_weights, round_as_stored, save_weights
     from lane_perception.training.export import calibration_images, export
     from lane_perception.training.plan import Plan, starting_model
     from lane_perception.training.rehearsal import RehearsedTraining
@@ -114,6 +114,7 @@ def train_lanes(
     training.run(out, resume)
     if training.global_rank == 0:
         info = describe(network, trained_on, terms)
+        round_as_stored(network)
         with outputs.writing() as folder:
             save_weights(network, info, folder / WEIGHTS_FILE)
             export(network, info, folder / MODEL_FILE, calibration, scales)

@@ -6,7 +6,7 @@ from torch import nn
 
 from lane_perception.datasets.sample import Sample
 from lane_perception.network.condlanenet import CondLaneNet
-from lane_perception.network.weights import load_weights, save_weights
+from lane_perception.network.weights import load_weights, round_as_stored, save_weights
 from lane_perception.training.examples import Source
 from lane_perception.training.export import SCENE_TENSORS, calibration_images, export, scales_of
 from lane_perception.training.loop import Schedule, lane_training
@@ -41,6 +41,7 @@ def train_hard_lanes(recipe: LaneRecipe, start: Path, traffic: list[Sample]) -> 
         training.run(recipe.folder / STAGE, resume=True)
         for tuned, first in zip(network.parameters(), load_weights(str(start))[0].parameters(), strict=True):
             tuned.data.lerp_(first.data.to(tuned.device), KEPT_SHARE)
+        round_as_stored(network)
         calibration = calibration_images([source.samples for source in sources])
         frozen_scales = scales_of(str(labeller), SCENE_TENSORS)
         export(network, info, weights.with_suffix(".onnx"), calibration, frozen_scales)
