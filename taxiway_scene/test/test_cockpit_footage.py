@@ -52,6 +52,8 @@ def test_the_yellow_lines_are_followed_and_nothing_is_drawn_on_the_aircraft_or_g
     forbidden = np.zeros((1080, 1920), np.uint8)
     for region in regions:
         cv2.fillPoly(forbidden, [np.array(region)], 1)
+    # What comes out from behind the pillar begins on its outline, to within rounding.
+    forbidden = cv2.erode(forbidden, np.ones((5, 5), np.uint8))
     passes, valid = np.zeros(len(on_lines)), 0
     for image, scene in zip(images_of(shared_data, burst), scenes_of(shared_data, burst, 0), strict=True):
         yellow = [found.image_points for found in scene.lines if found.color == "yellow"]
