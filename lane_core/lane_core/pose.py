@@ -25,3 +25,8 @@ class Pose(NamedTuple):
 
     def to_world(self, points: Points) -> Points:
         return points @ self.rotation.T + (self.x, self.y)
+
+    def after(self, step: "Pose") -> "Pose":
+        """Where a step that is given in this frame leads."""
+        x, y = self.to_world(np.array(step[:2])).tolist()
+        return Pose(x, y, self.yaw + step.yaw)

@@ -7,7 +7,6 @@ import pytest
 from lane_core.camera import Camera
 from lane_core.errors import LanewayError
 from lane_core.motion.estimate import Motion
-from lane_core.pose import Pose
 from lane_sim.roads.conditions import Conditions, Knock
 from lane_sim.roads.drives import road_drive
 from lane_sim.roads.traffic_truth import least_gap
@@ -54,7 +53,7 @@ def test_a_hairpin_is_smooth_and_its_motion_adds_up_to_its_path(radius, scale):
     pose = frames[0].pose
     for frame in frames[1:]:
         step = Motion(True, *frame.odometry).travel(0.1)
-        pose = Pose(*pose.to_world(np.array(step[:2])), pose.yaw + step.yaw)
+        pose = pose.after(step)
         located = frame.drive.road.state_at(frame.pose)
         assert located.lateral_offset == pytest.approx(frame.state.lateral_offset, abs=0.002 * scale)
     assert pose == pytest.approx(frames[-1].pose, abs=0.05 * scale)

@@ -97,7 +97,7 @@ def steered(taxi, lines, branch, metres, start=20.0):
         target = scenes[-1].path[10]
         curvature += 0.3 * (2 * target[1] / (target @ target) - curvature)
         step = Motion(True, SPEED, SPEED * curvature).travel(PERIOD)
-        pose = Pose(*pose.to_world(np.array(step[:2])), pose.yaw + step.yaw)
+        pose = pose.after(step)
     return scenes
 
 

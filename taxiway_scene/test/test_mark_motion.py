@@ -25,7 +25,7 @@ def motions(true, from_texture, lines, beacons=(), frames=12):
             odometer.update(seen_from(pose, lines, beacons=beacons), A380_FIN_CAMERA, PERIOD, from_texture)
         )
         step = true.travel(PERIOD)
-        pose = Pose(*pose.to_world(np.array(step[:2])), pose.yaw + step.yaw)
+        pose = pose.after(step)
     return found
 
 

@@ -81,9 +81,7 @@ class SceneRecipe:
     """Multiplies the length of every stage."""
 
     def __post_init__(self) -> None:
-        for name in INPUTS:
-            if not (self.data / name).exists():
-                raise LanewayError(f"{self.data / name} is missing: the recipe needs {', '.join(INPUTS)}")
+        check_inputs(self.data, INPUTS)
 
     def run(self, lane_weights: Path) -> Path:
         """Add the branch to these weights, whose int8 model lies beside them. The lanes stay as they are."""
@@ -193,3 +191,9 @@ class SceneRecipe:
             seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + count)
             render_traffic(folder, seeds, scene, clear[::BACKDROP_EVERY])
         return open_scenes(folder, "train")
+
+
+def check_inputs(data: Path, names: tuple[str, ...]) -> None:
+    for name in names:
+        if not (data / name).exists():
+            raise LanewayError(f"{data / name} is missing: the recipe needs {', '.join(names)}")

@@ -56,9 +56,7 @@ class Riders:
         """`found` is what `remove` has left."""
         self._now += travel.seconds
         self._riders = [(outline, seen) for outline, seen in self._riders if self._now - seen < FORGOTTEN_S]
-        step = travel.pose
-        x, y = self._since.to_world(np.array(step[:2])).tolist()
-        self._since = Pose(x, y, self._since.yaw + step.yaw)
+        self._since = self._since.after(travel.pose)
         if not travel.is_known or view is not self._view:  # Each view has a strip of its own.
             self._earlier, self._view = [], view
         elif abs(self._since.x) >= BASELINE_M or not self._earlier:

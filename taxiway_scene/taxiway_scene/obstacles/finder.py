@@ -56,8 +56,7 @@ class ObstacleFinder:
             return None
         travel = self._own.travel(elapsed)
         self._time, self._pitch = self._time + elapsed, self._pitch + (movement.pitch_change or 0.0)
-        x, y = self._pose.to_world(np.array(travel[:2]))
-        self._pose = Pose(x, y, self._pose.yaw + travel.yaw)
+        self._pose = self._pose.after(travel)
         for track in self._tracks.all:
             track.move(travel, elapsed)
         if not self._earlier or self._time - self._earlier[-1].time >= PERIOD_S:

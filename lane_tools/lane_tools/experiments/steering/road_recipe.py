@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from lane_core.arrays import Image
-from lane_core.errors import LanewayError
 from lane_core.files import atomic_path
 from lane_core.images import read_image
 from lane_core.lane_state import LaneState
@@ -19,7 +18,7 @@ from lane_perception.datasets import open_dataset
 from lane_perception.datasets.native import read_unlabelled
 from lane_perception.detector import LaneDetector
 from lane_tools.experiments.lane_recipe import TERMS
-from lane_tools.experiments.scene_recipe import BDD_ASPECT, HELD_OUT_RIDES
+from lane_tools.experiments.scene_recipe import BDD_ASPECT, HELD_OUT_RIDES, check_inputs
 from lane_tools.experiments.steering.demonstrations import FIRST_TRAINING_SEED
 from lane_tools.experiments.steering.road_sources import labelled_still, read_photo, rendered_stills
 from steering_control.training.loop import MODEL_FILE, outputs
@@ -57,9 +56,7 @@ class RoadRecipe:
     folder: Path
 
     def __post_init__(self) -> None:
-        for name in INPUTS:
-            if not (self.data / name).exists():
-                raise LanewayError(f"{self.data / name} is missing: the recipe needs {', '.join(INPUTS)}")
+        check_inputs(self.data, INPUTS)
 
     def run(self, epochs: int) -> Path:
         """Returns the model."""
